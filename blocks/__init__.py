@@ -1,0 +1,1 @@
+"""Credentials, and a narrow client for each outside service."""

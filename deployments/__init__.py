@@ -1,0 +1,1 @@
+"""Schedules, automations and the webhook receiver."""

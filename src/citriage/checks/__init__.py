@@ -1,0 +1,1 @@
+"""Runs the checks of a repository and reads their results test by test."""

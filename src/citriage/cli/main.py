@@ -1,0 +1,57 @@
+"""Picks the command, loads only its module, and turns errors into exit statuses."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from citriage.errors import CitriageError, InputError
+
+# Each is a module in this folder with `configure(parser)` and `main(options) -> int`.
+COMMANDS = {
+    "run": "triage a red repository or workflow run",
+    "diagnose": "explain CI logs",
+    "gate": "judge a patch",
+    "status": "show recent runs and waiting approvals",
+    "approve": "approve or amend a waiting change",
+    "reject": "reject a waiting change",
+    "audit": "spot-check recently passed fixes",
+    "review": "review a change",
+    "ask": "answer a question, with sources",
+    "build": "carry out larger work as a task graph",
+    "serve": "run the server, the deployments and the webhook receiver",
+    "doctor": "check that this machine is ready",
+    "demo": "repair a small broken repository, with no key",
+}
+INTERRUPTED = 128 + signal.SIGINT
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except CitriageError as error:
+        print(f"citriage: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("citriage: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    parser = Parser(prog="citriage", description="A red CI run in; a proven fix or a clear hand-over out.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        if name in arguments[:1]:
+            module = importlib.import_module(f"citriage.cli.{name}")
+            module.configure(command)
+            command.set_defaults(main=module.main)
+    options = parser.parse_args(arguments)
+    return int(options.main(options))

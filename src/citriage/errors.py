@@ -1,0 +1,25 @@
+"""Errors say whose problem it is. The command line prints each as one line."""
+
+
+class CitriageError(Exception):
+    """Something that a person must look at."""
+
+    exit_status = 1
+
+
+class InputError(CitriageError):
+    """The call or its input is wrong."""
+
+    exit_status = 2
+
+
+class StateError(CitriageError):
+    """A stored record cannot be read or written."""
+
+
+class ServiceError(CitriageError):
+    """An outside service failed or refused."""
+
+
+class CapReached(CitriageError):
+    """The next model call could pass a cap on spend or tokens."""

@@ -1,0 +1,1 @@
+"""Finds causes by trying things in the repository."""

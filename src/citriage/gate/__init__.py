@@ -1,0 +1,1 @@
+"""Judges a patch. Nothing else may call a failure fixed."""

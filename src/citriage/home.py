@@ -1,0 +1,13 @@
+"""Where state, work trees and caches live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home() -> Path:
+    """Absolute, because Prefect's workers run in a temporary folder."""
+    folder = Path(os.environ.get("CITRIAGE_HOME") or user_data_path("citriage")).expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

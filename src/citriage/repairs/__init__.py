@@ -1,0 +1,1 @@
+"""Proposes patches. Each is only a proposal until the gate passes it."""

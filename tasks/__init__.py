@@ -1,0 +1,1 @@
+"""The nodes: one verb each, a slice of state in and a typed result out."""
