@@ -1,0 +1,1 @@
+"""Private mirrors of repositories, and the work trees in which their commits are tried."""
