@@ -1,5 +1,6 @@
 """The gate's answer."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from citriage.checks.model import CheckRun
@@ -9,6 +10,8 @@ Kind = Literal["bug", "dependency", "format"]
 
 GATE_VERSION = 1
 """Part of every stored proof's key: raise it when a rule gets stricter."""
+
+_HARSHNESS = ("pass", "needs_approval", "fail")
 
 
 class GateCheck(Frozen):
@@ -26,3 +29,39 @@ class Verdict(Frozen):
     warnings: tuple[str, ...] = ()
     after: CheckRun | None = None
     """The checks on the patched commit, where the gate got that far."""
+
+    @classmethod
+    def accept(cls, name: str, detail: str, warnings: Iterable[str] = ()) -> "Verdict":
+        check = GateCheck(name=name, passed=True, detail=detail)
+        return cls(verdict="pass", checks=(check,), warnings=tuple(warnings))
+
+    @classmethod
+    def refuse(cls, name: str, detail: str, suggestion: str) -> "Verdict":
+        check = GateCheck(name=name, passed=False, detail=detail)
+        return cls(verdict="fail", checks=(check,), suggestion=suggestion)
+
+    def then(self, later: "Verdict") -> "Verdict":
+        """Both together: the harsher verdict stands."""
+        return Verdict(
+            verdict=max(self.verdict, later.verdict, key=_HARSHNESS.index),
+            checks=self.checks + later.checks,
+            suggestion=self.suggestion or later.suggestion,
+            warnings=self.warnings + later.warnings,
+            after=later.after or self.after,
+        )
+
+
+class Finding(Frozen):
+    """Something wrong or doubtful at one place in a change."""
+
+    rule: str
+    file: str
+    line: int = 1
+    """In the changed file; for something removed, where it used to be."""
+    description: str
+    advice: str = ""
+    blocks: bool = True
+    """False for a doubt, which is only a warning."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line} {self.description}"
