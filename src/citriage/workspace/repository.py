@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,6 +97,12 @@ class Repository:
     @property
     def is_local(self) -> bool:
         return isinstance(self.source, LocalOrigin)
+
+    @cached_property
+    def packed_refs(self) -> bytes:
+        """The tags, and the branches as `origin/NAME`, as a checkout in CI has them."""
+        listed = self.plumbing("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags", "refs/heads")
+        return listed.replace(b" refs/heads/", b" refs/remotes/origin/")
 
     def resolve(self, ref: str) -> str:
         """The commit that the user means by a branch, a tag, an id or the like of `HEAD~2`."""

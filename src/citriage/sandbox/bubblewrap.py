@@ -1,0 +1,192 @@
+"""The sandbox for Linux: namespaces in which only what is mounted by name exists."""
+
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import Event
+
+from citriage.home import home
+from citriage.sandbox.model import SHELL, Command, Completed, Limits, Mount, NoSandbox
+from citriage.sandbox.supervision import Supervisor
+
+# Never root inside: PostgreSQL refuses to run as root, and CI's own user is not root either.
+USER, USER_ID = "runner", 1001
+SCRIPT = "/run/citriage/script"
+CONFINEMENT = (
+    *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--die-with-parent"),
+    *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", USER),
+    *("--proc", "/proc", "--dev", "/dev", "--dir", "/var/tmp"),
+)
+SYSTEM = ("bin", "sbin", "lib", "lib32", "lib64", "nix/store", "sys/devices/system/cpu")
+USR = ("bin", "sbin", "lib*", "include", "share", "*-linux-*")
+# /etc and /usr/local/etc also hold passwords and keys, which root reads with no capability at all.
+ETC = (
+    *("alternatives", "ld.so.*", "localtime", "timezone", "os-release", "lsb-release", "debian_version"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"),
+    *("pki/tls/certs", "pki/tls/cert.pem", "pki/ca-trust", "pki/java"),
+    *("protocols", "services", "mime.types", "magic", "fonts", "terminfo", "locale.alias", "perl"),
+    *("python3*", "java*", ".java", "maven/m2.conf", "maven/logging"),
+)
+MEND = "Install bubblewrap and allow it user namespaces, or pass --no-sandbox for a repository that you trust"
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    overlays: bool
+    isolated = True
+
+    @staticmethod
+    def find() -> "Bubblewrap":
+        program = shutil.which("bwrap")
+        if program is None:
+            raise NoSandbox(f"there is no sandbox: bwrap is not on PATH. {MEND}")
+        return _probe(program, home())
+
+    def run(self, command: Command, limits: Limits, cancelled: Event) -> Completed:
+        with ExitStack() as stack:
+            files = _Files(stack)
+            options = [*_system(), *_options(command, limits)]
+            for target, content in _made_files(command).items():
+                options += ["--ro-bind-data", str(files.holding(content)), target]
+            info = files.pipe()
+            options += ["--info-fd", str(files.passed[-1]), "--remount-ro", "/"]
+            launcher = ["/bin/sh", "-c", _limiting(limits), "sh"]
+            # In a file, so that no variable shows in the list of processes.
+            arguments = files.holding("".join(f"{option}\0" for option in options))
+            process = stack.enter_context(
+                subprocess.Popen(
+                    [self.program, "--args", str(arguments), *launcher, *SHELL, SCRIPT],
+                    env={},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    pass_fds=files.passed,
+                    start_new_session=True,
+                )
+            )
+            stack.callback(process.kill)
+            files.close_passed()
+            init = _init_process(info, stack)
+            return Supervisor(process, limits, cancelled).finish(lambda: _end_all(process, init))
+
+
+class _Files:
+    """Descriptors for bwrap to inherit."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self.stack = stack
+        self.passed: list[int] = []
+        stack.callback(self.close_passed)
+
+    def holding(self, content: str) -> int:
+        self.passed.append(os.memfd_create("citriage"))
+        os.pwrite(self.passed[-1], os.fsencode(content), 0)
+        return self.passed[-1]
+
+    def pipe(self) -> int:
+        ours, theirs = os.pipe()
+        self.stack.callback(os.close, ours)
+        self.passed.append(theirs)
+        return ours
+
+    def close_passed(self) -> None:
+        while self.passed:
+            os.close(self.passed.pop())
+
+
+def _init_process(info: int, stack: ExitStack) -> int | None:
+    """A handle on process 1 of the sandbox, which the kernel lets end only after all the others."""
+    report = b"".join(iter(lambda: os.read(info, 4096), b""))
+    try:
+        handle = os.pidfd_open(json.loads(report)["child-pid"])
+    except (ValueError, OSError):  # it never started, or is over already
+        return None
+    stack.callback(os.close, handle)
+    return handle
+
+
+def _end_all(process: subprocess.Popen[bytes], init: int | None) -> None:
+    process.kill()
+    if init is not None:
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(init, signal.SIGKILL)
+        ended = select.poll()
+        ended.register(init, select.POLLIN)
+        ended.poll()
+
+
+def _options(command: Command, limits: Limits) -> Iterator[str]:
+    yield from ("--size", str(limits.memory_bytes // 4), "--tmpfs", "/dev/shm")
+    for mount in sorted(command.mounts, key=lambda mount: mount.target):
+        yield from _mounting(mount)
+    for name, value in command.env.items():
+        yield from ("--setenv", name, value)
+    yield from ("--chdir", command.directory)
+
+
+def _mounting(mount: Mount) -> Sequence[str]:
+    source = str(mount.source)
+    if not mount.lower:
+        return ["--bind" if mount.writable else "--ro-bind-try", source, mount.target]
+    staging = Path(f"{source}.staging")
+    staging.mkdir(exist_ok=True)
+    layers = [word for layer in reversed(mount.lower) for word in ("--overlay-src", str(layer))]
+    return [*layers, "--overlay", source, str(staging), mount.target]
+
+
+def _limiting(limits: Limits) -> str:
+    """The kernel's own limits back up the supervisor, and the command is the first to go if memory runs out."""
+    return (
+        f"{{ ulimit -c 0; ulimit -f {limits.file_bytes // 512}; echo 1000 >/proc/self/oom_score_adj; }}"
+        ' 2>/dev/null; exec "$@"'
+    )
+
+
+def _made_files(command: Command) -> dict[str, str]:
+    names = " ".join(["localhost", USER, *command.hostnames])
+    return {
+        SCRIPT: command.script,
+        "/etc/passwd": f"{USER}:x:{USER_ID}:{USER_ID}::{command.env.get('HOME', '/')}:/bin/bash\n",
+        "/etc/group": f"{USER}:x:{USER_ID}:\n",
+        "/etc/hosts": f"127.0.0.1 {names}\n::1 localhost\n",
+    }
+
+
+@cache
+def _system() -> tuple[str, ...]:
+    root = Path("/")
+    patterns = [*SYSTEM, *(f"{top}/{name}" for top in ("usr", "usr/local") for name in USR)]
+    options = list(CONFINEMENT)
+    for path in (
+        path for pattern in [*patterns, *(f"etc/{name}" for name in ETC)] for path in root.glob(pattern)
+    ):
+        is_alias = path.is_symlink() and path.resolve().is_relative_to("/usr")
+        options += ["--symlink", str(path.resolve())] if is_alias else ["--ro-bind-try", str(path)]
+        options.append(str(path))
+    return tuple(options)
+
+
+@cache
+def _probe(program: str, folder: Path) -> Bubblewrap:
+    """Overlays need bubblewrap 0.11, Linux 5.11, and a file system under `folder` that bears them."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        upper, lower = Path(scratch, "upper"), Path(scratch, "lower")
+        upper.mkdir()
+        lower.mkdir()
+        for layers in ([lower], []):
+            mounting = _mounting(Mount(upper, "/probe", writable=True, lower=layers))
+            call = [program, *_system(), *mounting, "/bin/sh", "-c", ": >/probe/file"]
+            tried = subprocess.run(call, env={}, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            if tried.returncode == 0:
+                return Bubblewrap(program, overlays=bool(layers))
+    raise NoSandbox(f"the sandbox does not start ({' '.join(tried.stderr.split())}). {MEND}")

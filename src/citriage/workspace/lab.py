@@ -1,0 +1,73 @@
+"""Where one repository's commits are set up and tried."""
+
+import itertools
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from citriage.home import home
+from citriage.recipe.model import Recipe
+from citriage.sandbox import Cancelled, Limits, NoSandbox, Sandbox
+from citriage.sandbox.toolbox import Toolbox
+from citriage.workspace import files
+from citriage.workspace.images import Images
+from citriage.workspace.leases import Lease
+from citriage.workspace.repository import Repository
+from citriage.workspace.site import Bench, Site
+from citriage.workspace.tree import Tree
+
+__all__ = ["Lab", "Tree"]
+
+DEFAULT_LIMITS = Limits()
+
+
+class Lab:
+    """Safe to share between threads. Once it is left, none of its processes or folders remains."""
+
+    def __init__(
+        self, repository: Repository, recipe: Recipe, sandbox: Sandbox, limits: Limits = DEFAULT_LIMITS
+    ) -> None:
+        if not sandbox.isolated and not repository.is_local:
+            raise NoSandbox(f"{repository.name} is a remote repository, and those run only in the sandbox")
+        self.repository, self.recipe, self.sandbox, self.limits = repository, recipe, sandbox, limits
+        self._bench = Bench(repository, recipe, sandbox, limits, Toolbox(recipe), threading.Event())
+        self._lease = Lease(home() / "labs" / uuid.uuid4().hex[:12])
+        self._images = Images(self._bench, self._lease.folder)
+        self._taken: set[int] = set()
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        files.remove(self._lease.folder)
+        self._lease.release()
+
+    @contextmanager
+    def tree(self, commit: str, *, setup: bool = True) -> Iterator[Tree]:
+        with self._site() as site:
+            tree = Tree(site, self._images if setup and self.recipe.setup else None)
+            tree.move_to(commit)
+            yield tree
+
+    def cancel(self) -> None:
+        """Ends every command; this and any later one raises `Cancelled`."""
+        self._bench.cancelled.set()
+
+    @contextmanager
+    def _site(self) -> Iterator[Site]:
+        """The lowest free number, since with no sandbox an environment works only where it was made."""
+        if self._bench.cancelled.is_set():
+            raise Cancelled
+        with self._lock:
+            number = next(number for number in itertools.count() if number not in self._taken)
+            self._taken.add(number)
+        site = Site(self._bench, self._lease.folder / f"tree-{number}")
+        try:
+            yield site
+        finally:
+            files.remove(site.folder)
+            self._taken.remove(number)
