@@ -1,1 +1,9 @@
 """Credentials, and a narrow client for each outside service."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # at run time each loads only when it is asked for
+    from . import anthropic as anthropic
+    from . import results as results
+    from . import saved as saved
+    from . import vault as vault

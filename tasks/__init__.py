@@ -1,1 +1,6 @@
 """The nodes: one verb each, a slice of state in and a typed result out."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # at run time each loads only when it is asked for
+    from . import kit as kit

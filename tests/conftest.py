@@ -1,6 +1,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,10 +9,13 @@ import pytest
 from hypothesis import settings
 
 from support.isolation import isolate
+from support.prefect_server import PrefectServer
 
 scratch = Path(tempfile.mkdtemp(prefix="citriage-tests-"))
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 isolate(scratch)
+os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+server = PrefectServer()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -22,6 +26,20 @@ def citriage_home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CITRIAGE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def prefect():
+    """For tests that run a flow, in this process or through the command."""
+    with server:
+        yield server
+        if "prefect" in sys.modules:
+            from prefect.events.worker import EventsWorker
+            from prefect.logging.handlers import APILogWorker
+
+            # Left until exit, they would retry against a server that has gone.
+            APILogWorker.drain_all()
+            EventsWorker.drain_all()
 
 
 def pytest_runtest_setup(item):

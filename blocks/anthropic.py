@@ -1,0 +1,32 @@
+"""The credentials for Claude."""
+
+import os
+
+from prefect.blocks.core import Block
+from pydantic import Field, SecretStr
+
+from citriage.agents.model import Model
+
+from .saved import saved_block
+
+
+class AnthropicCredentials(Block):
+    """The key with which citriage calls Claude."""
+
+    _block_type_name = "citriage Anthropic Credentials"
+
+    api_key: SecretStr
+    base_url: str | None = Field(None, description="Leave empty for Anthropic's own API.")
+
+
+def open_model() -> Model | None:
+    """From the environment, or else from the saved block. None where there is no key."""
+    if key := os.environ.get("ANTHROPIC_API_KEY"):
+        credentials: AnthropicCredentials | None = AnthropicCredentials(api_key=SecretStr(key), base_url=None)
+    else:
+        credentials = saved_block(AnthropicCredentials)
+    if credentials is None:
+        return None
+    from citriage.agents.claude import Claude  # the SDK takes a second to load
+
+    return Claude(credentials.api_key.get_secret_value(), credentials.base_url)

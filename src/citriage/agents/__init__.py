@@ -1,0 +1,1 @@
+"""One agent loop and one budget, for every flow."""

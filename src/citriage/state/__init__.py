@@ -1,0 +1,1 @@
+"""Typed, versioned JSON records: everything that citriage remembers."""

@@ -1,0 +1,53 @@
+"""What every flow hands to its nodes: the state, the budget and the agents of one run."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact
+from prefect.exceptions import MissingContextError
+
+from citriage import progress
+from citriage.agents.budget import Budget, Cap
+from citriage.agents.loop import Agents
+from citriage.agents.role import check_roles
+from citriage.blocks import anthropic
+from citriage.logs.redact import redact
+from citriage.state.journal import Journal
+
+# The store keeps each step's result, typed and versioned, so Prefect must not also pickle it.
+NODE: dict[str, Any] = {"persist_result": False}
+SUBFLOW: dict[str, Any] = {"persist_result": False, "validate_parameters": False}
+
+
+class Kit:
+    # With slots Prefect cannot serialise it, so as a subflow's parameter it is stored as "<Kit>".
+    __slots__ = ("agents", "budget", "journal", "store")
+
+    def __init__(
+        self, journal: Journal, max_spend_usd: float, max_tokens: int, further_caps: Sequence[Cap] = ()
+    ) -> None:
+        self.journal = journal
+        self.store = journal.store
+        own_cap = Cap("this run's", f"{journal.key}/spend", max_spend_usd, max_tokens)
+        self.budget = Budget(self.store, [own_cap, *further_caps])
+        self.agents: Agents | None = None
+        if model := anthropic.open_model():
+            check_roles()
+            self.agents = Agents(model, self.budget, self.store, journal.key)
+
+
+def publish_artifact(key: str, description: str, markdown: str) -> None:
+    """`markdown` must already have its untrusted parts escaped: the UI renders HTML."""
+    create_markdown_artifact(redact(markdown), key=key, description=description)
+
+
+class RunLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(MissingContextError):
+            get_run_logger().info("%s", record.getMessage())
+
+
+progress.log.addHandler(RunLog())
