@@ -1,0 +1,121 @@
+"""The folder through which one run of a check is steered, and through which its runners report.
+
+It is new for each run and lies outside the tree, so no old or committed file can pass for a report.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from citriage.checks.ecosystems import RUNNERS
+from citriage.checks.model import CheckResult
+from citriage.ecosystems.testing import Selection
+from citriage.recipe.model import Step
+from citriage.sandbox import Completed
+from citriage.workspace.lab import Tree
+
+REPORT_LIMIT = 64 * 2**20
+"""Bytes, for all the reports of one run together."""
+
+SHARED = Path(__file__).parent / "injected"
+
+
+class ReportTooLarge(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Probe:
+    tree: Tree
+    inside: str
+    selection: Selection
+    handle: int
+    """Opened before anything ran, since the check could put a link in the folder's place."""
+
+    def run(self, step: Step, env: Mapping[str, str] | None = None, *, before: str = "") -> Completed:
+        scripts = [f"{self.inside}/{name}/activate.sh" for name in RUNNERS]
+        activation = "".join(f"source {shlex.quote(script)}; " for script in scripts)
+        variables = {**step.env, **(env or {}), **self._variables()}
+        return self.tree.run(activation + before + step.command, directory=step.directory, env=variables)
+
+    def _variables(self) -> dict[str, str]:
+        variables = {"CITRIAGE_PROBE": self.inside, "CITRIAGE_ROOT": self.tree.inside}
+        if self.selection.tests is not None:
+            variables["CITRIAGE_PARTIAL"] = "1"
+        if self.selection.serial:
+            variables["CITRIAGE_SERIAL"] = "1"
+        if self.selection.hash_seed is not None:
+            variables |= {"CITRIAGE_SEEDED": "1", "PYTHONHASHSEED": str(self.selection.hash_seed)}
+        for runners in RUNNERS.values():
+            variables |= runners.variables(self.selection)
+        return variables
+
+    def files(self, *suffixes: str) -> Iterator[tuple[str, str]]:
+        """The suffix and text of each plain file of these kinds, in the order of their names."""
+        room = REPORT_LIMIT
+        for name in sorted(name for name in os.listdir(self.handle) if name.endswith(suffixes)):
+            content = self._read(name, room + 1)
+            room -= len(content)
+            if room < 0:
+                raise ReportTooLarge
+            yield Path(name).suffix, content.decode(errors="replace")
+
+    def _read(self, name: str, limit: int) -> bytes:
+        if not stat.S_ISREG(os.lstat(name, dir_fd=self.handle).st_mode):
+            return b""
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with open(os.open(name, flags, dir_fd=self.handle), "rb") as file:
+            return file.read(limit)
+
+
+@contextmanager
+def open_probe(tree: Tree, selection: Selection) -> Iterator[Probe]:
+    folder = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        _furnish(folder)
+        request = {"root": tree.inside, "tests": selection.tests, "serial": selection.serial}
+        (folder / "request.json").write_text(json.dumps(request))
+        yield Probe(tree, f"{tree.scratch_inside}/{folder.name}", selection, handle)
+    finally:
+        os.close(handle)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _furnish(folder: Path) -> None:
+    for name, content in _injected().items():
+        file = folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+        file.chmod(0o755)
+
+
+@cache
+def _injected() -> dict[Path, bytes]:
+    """By their place in the probe. Stand-ins for programs lie in `bin/`, and lose their suffix."""
+    sources = {"": SHARED} | {name: runners.injected for name, runners in RUNNERS.items()}
+    files = {}
+    for name, source in sources.items():
+        for file in source.rglob("*.*"):
+            place = name / file.relative_to(source)
+            if file.suffix != ".pyc":
+                files[place.with_suffix("") if file.parent.name == "bin" else place] = file.read_bytes()
+    return files
+
+
+def result_of(name: str, completed: Completed) -> CheckResult:
+    return CheckResult(
+        name=name,
+        exit_code=completed.exit_code,
+        output=completed.output,
+        seconds=completed.seconds,
+        timed_out=completed.timed_out,
+    )

@@ -1,0 +1,168 @@
+"""A plugin that is added to pytest's own, so that no setting of the repository can leave it out."""
+
+import os
+from pathlib import Path
+
+from .events import REQUEST, WANTED, Events, choose, from_root, hide_from_children, rank
+
+NO_TESTS_COLLECTED = 5
+ONLY_LISTS = (
+    "help",
+    "version",
+    "collectonly",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "markers",
+    "setuponly",
+)
+
+
+def adapt(config_module):
+    get_config = config_module.get_config
+
+    def get_probed_config(*arguments, **options):
+        config = get_config(*arguments, **options)
+        if "CITRIAGE_PROBE" in os.environ and not Reporter.running:
+            register(config)
+        return config
+
+    config_module.get_config = get_probed_config
+
+
+def register(config):
+    import pytest
+
+    for hook in (Options.pytest_cmdline_main, Options.pytest_load_initial_conftests):
+        pytest.hookimpl(tryfirst=True)(hook)
+    pytest.hookimpl(trylast=True)(Selector.pytest_collection_modifyitems)
+    config.pluginmanager.register(Options())
+    if WANTED is not None:
+        config.pluginmanager.register(Selector())
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        config.pluginmanager.register(Reporter(config))
+
+
+def name_of(config, node_id):
+    path, separator, rest = node_id.partition("::")
+    if getattr(config.option, "loadgroup", False) or getattr(config.option, "dist", None) == "loadgroup":
+        rest = rest.rpartition("@")[0] if rest.rfind("@") > rest.rfind("]") else rest
+    return from_root(Path(str(getattr(config, "rootpath", None) or config.rootdir), path)) + separator + rest
+
+
+def override(options, **values):
+    """Sets those options that some installed plugin knows."""
+    vars(options).update({name: value for name, value in values.items() if hasattr(options, name)})
+
+
+class Options:
+    def pytest_load_initial_conftests(self, early_config):
+        # pytest-cov starts here. On a part of the suite it costs time and its threshold means nothing.
+        if WANTED is not None:
+            override(early_config.known_args_namespace, cov_source=[], cov_fail_under=None)
+
+    def pytest_cmdline_main(self, config):
+        # A test that never ran cannot be compared, so one failure must not hide the rest.
+        override(config.option, maxfail=0, continue_on_collection_errors=True)
+        if config.option.tbstyle in ("no", "line"):
+            config.option.tbstyle = "short"
+        if WANTED is not None:
+            override(config.option, cov_source=[], cov_fail_under=None, lf=False, stepwise=False)
+        if REQUEST["serial"]:
+            override(config.option, numprocesses=0, dist="no", tx=[], randomly_reorganize=False)
+            override(config.option, random_order_enabled=False, random_order_bucket="none")
+
+    def pytest_collection(self, session):
+        # The controller of xdist runs no test, and may yet have to replace a worker.
+        if not session.config.pluginmanager.has_plugin("dsession"):
+            hide_from_children()
+
+
+class Selector:
+    def __init__(self):
+        files = {Path(name.partition("::")[0]) for name in WANTED}
+        self.paths = {str(path) for file in files for path in (file, *file.parents)}
+
+    def is_needed(self, path):
+        name = from_root(path)
+        return name in self.paths or rank(name) is not None
+
+    def pytest_configure(self, config):
+        import pytest
+
+        hook = "by_path" if int(pytest.__version__.split(".")[0]) >= 7 else "by_legacy_path"
+        plugin = type("Ignore", (), {"pytest_ignore_collect": getattr(self, hook)})
+        config.pluginmanager.register(plugin())
+
+    def by_path(self, collection_path):
+        return None if self.is_needed(collection_path) or collection_path.name == "__init__.py" else True
+
+    def by_legacy_path(self, path):
+        return self.by_path(Path(str(path)))
+
+    def pytest_collection_modifyitems(self, config, items):
+        items[:] = choose(items, lambda item: name_of(config, item.nodeid))
+
+    def pytest_sessionfinish(self, session):
+        if session.exitstatus == NO_TESTS_COLLECTED:
+            session.exitstatus = 0
+
+
+class Reporter:
+    running = False
+
+    def __init__(self, config):
+        self.config = config
+        self.phases = {}
+        self.reported = 0
+        self.interrupted = False
+
+    def pytest_load_initial_conftests(self):
+        self.events = Events("pytest")
+        Reporter.running = True
+        self.config.add_cleanup(self.leave)
+
+    pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}
+
+    def leave(self):
+        Reporter.running = False
+        if any(getattr(self.config.option, option, False) for option in ONLY_LISTS):
+            self.events.emit("void")
+
+    def pytest_sessionstart(self):
+        plugins = [name for name in ("xdist", "randomly") if self.config.pluginmanager.has_plugin(name)]
+        self.events.emit("options", options=plugins)
+
+    def pytest_collectreport(self, report):
+        if report.failed or report.skipped:
+            name = name_of(self.config, report.nodeid)
+            self.events.case(name, report.outcome, report.longreprtext if report.failed else "", group=True)
+
+    def pytest_runtest_logstart(self, nodeid):
+        self.events.start(name_of(self.config, nodeid))
+
+    def pytest_runtest_logreport(self, report):
+        if report.outcome == "rerun":
+            return
+        self.phases.setdefault(report.nodeid, []).append(report)
+        # xdist reports a crashed worker's test in a phase of its own.
+        if report.when not in ("setup", "call"):
+            self.report(report.nodeid, self.phases.pop(report.nodeid))
+
+    def report(self, node_id, phases):
+        failures = [phase.longreprtext for phase in phases if phase.failed]
+        own = [phase for phase in phases if not hasattr(phase, "context")]
+        passed = any(phase.when == "call" and phase.passed for phase in own)
+        outcome = "failed" if failures else "passed" if passed else "skipped"
+        seconds = sum(getattr(phase, "duration", 0) for phase in own)
+        self.events.case(name_of(self.config, node_id), outcome, "\n".join(failures), seconds=seconds)
+        self.reported += 1
+
+    def pytest_keyboard_interrupt(self):
+        self.interrupted = True
+
+    def pytest_internalerror(self):
+        self.interrupted = True
+
+    def pytest_sessionfinish(self, session):
+        if not self.interrupted and self.reported >= session.testscollected:
+            self.events.emit("end")
