@@ -1,0 +1,35 @@
+"""Maven's habits."""
+
+from collections.abc import Sequence
+
+from citriage.ecosystems.habits import Fetch, Habit, Habits, Project, Role, spell
+
+MAVEN = r"mvnw?( \S+)*"
+GRADLE = r"gradlew?( \S+)*"
+ROLES = (
+    (Role.PUBLISH, rf"{MAVEN} (\S*deploy\S*|release:\S+|\S+:(publish|push)\S*|jib:build|scm:\S+)"),
+    (Role.PUBLISH, rf"{GRADLE} \S*(publish|release|deploy|upload|jib)\S*"),
+    (Role.UPLOAD, rf"{MAVEN} \S*(sonar|coveralls)\S*"),
+    (Role.LINT, rf"(?=.* -D(skipTests|maven\.test\.skip)(=true)?( |$)){MAVEN} (verify|package|install)"),
+    (Role.TEST, rf"{MAVEN} (test|verify|package|install|integration-test)|{GRADLE} \S*(test|check|build)"),
+    (Role.INSTALL, rf"{MAVEN} dependency:(go-offline|resolve\S*)"),
+    (Role.LINT, r"mvnw?|gradlew?"),
+)
+# Surefire downloads its provider only once it has a test class, so the rehearsal names every class and no method.
+NO_TESTS = "--fail-never '-Dtest=*Test*#noSuchMethod' -Dsurefire.failIfNoSpecifiedTests=false -DskipITs"
+
+
+def habit(project: Project) -> Habit | None:
+    return Habit([], {"test": "mvn --batch-mode test"}) if project.has("pom.xml") else None
+
+
+def fetch(words: Sequence[str], project: Project) -> Fetch | None:
+    if words[0] not in ("mvn", "mvnw") or {"-o", "--offline"} & {*words}:
+        return None
+    program = "./mvnw" if words[0] == "mvnw" else "mvn"
+    # Installing would leave this commit's jars in the local repository, for other commits to pick up.
+    goals = ["verify" if word == "install" else word for word in words[1:] if not word.startswith("-Dtest=")]
+    return Fetch(f"{spell([program, *goals])} {NO_TESTS} || true", {"MAVEN_ARGS": "--offline"})
+
+
+HABITS = Habits("Maven", habit, ROLES, fetch)

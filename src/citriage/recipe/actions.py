@@ -1,0 +1,139 @@
+"""What the common actions of other repositories stand for."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from citriage.ecosystems.habits import Project, Role
+
+Inputs = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    pattern: str
+    """Matches the action's whole name, which has no `@ref`."""
+    role: Role = Role.NEUTRAL
+    """Where no script stands for it. A neutral action needs no mention."""
+    script: Callable[[Inputs], str] = lambda inputs: ""
+    toolchain: str | None = None
+    tool: str | None = None
+    """A program that set-up installs, at the version in the input `version` or `TOOL-version`."""
+
+
+def ruff(inputs: Inputs) -> str:
+    return f"ruff {inputs.get('args', 'check')} {inputs.get('src', '.')}"
+
+
+def black(inputs: Inputs) -> str:
+    return f"black {inputs.get('options', '--check --diff')} {inputs.get('src', '.')}"
+
+
+def hooks(inputs: Inputs) -> str:
+    return f"pre-commit run --show-diff-on-failure {inputs.get('extra-args', '--all-files')}"
+
+
+def golangci(inputs: Inputs) -> str:
+    return "" if inputs.get("install-only") == "true" else f"golangci-lint run {inputs.get('args', '')}"
+
+
+def cargo(inputs: Inputs) -> str:
+    return f"cargo {inputs.get('command', 'clippy')} {inputs.get('args', '')}"
+
+
+def node_packages(inputs: Inputs) -> str:
+    return inputs.get("install-command", "if [ -f yarn.lock ]; then yarn --frozen-lockfile; else npm ci; fi")
+
+
+MEANINGS = (
+    Meaning(r"actions/setup-python|deadsnakes/action", toolchain="python"),
+    Meaning(r"astral-sh/setup-uv|hynek/setup-cached-uv|yezz123/setup-uv", toolchain="python", tool="uv"),
+    Meaning(r"pdm-project/setup-pdm", toolchain="python", tool="pdm"),
+    Meaning(r"snok/install-poetry|abatilo/actions-poetry|gr1n/setup-poetry", tool="poetry"),
+    Meaning(r"pypa/hatch", tool="hatch"),
+    Meaning(r"wntrblm/nox", tool="nox"),
+    Meaning(r"actions/setup-node", toolchain="node"),
+    Meaning(
+        r"pnpm/action-setup",
+        script=lambda inputs: (
+            "" if inputs.get("run-install", "false") in ("false", "null") else "pnpm install"
+        ),
+        tool="pnpm",
+    ),
+    Meaning(r"oven-sh/setup-bun", tool="bun"),
+    Meaning(r"bahmutov/npm-install", script=node_packages),
+    Meaning(r"actions/setup-go", toolchain="go"),
+    Meaning(r"actions/setup-java", toolchain="java"),
+    Meaning(
+        r"dtolnay/rust-toolchain|actions-rs/toolchain|[^/]+/setup-rust(-toolchain|-action)?", toolchain="rust"
+    ),
+    Meaning(r"(astral-sh|chartboost)/ruff-action", script=ruff, tool="ruff"),
+    Meaning(r"psf/black", script=black, tool="black"),
+    Meaning(
+        r"pre-commit/action|j178/prek-action|tox-dev/action-pre-commit-uv", script=hooks, tool="pre-commit"
+    ),
+    Meaning(r"golangci/golangci-lint-action", script=golangci, tool="golangci-lint"),
+    Meaning(r"dominikh/staticcheck-action", script=lambda inputs: "staticcheck ./...", tool="staticcheck"),
+    Meaning(r"actions-rs(-plus)?/(cargo|clippy-check)", script=cargo),
+    Meaning(
+        r"nick-(fields|invision)/retry|wandalen/wretry\.action",
+        script=lambda inputs: inputs.get("command", ""),
+    ),
+    Meaning(r"(coactions/setup|gabrielbb)[-/]xvfb(-action)?", script=lambda inputs: inputs.get("run", "")),
+    Meaning(r"actions/checkout|.*cache.*|step-security/harden-runner|.*/(paths-filter|changed-files)"),
+    Meaning(r"re-actors/alls-green|.*(problem-matcher|cancel-workflow|skip-duplicate|free-disk).*"),
+    Meaning(
+        r"actions/upload-\S+|.*(codecov|coveralls|codeql|sonar|junit|test-report|test-result).*", Role.UPLOAD
+    ),
+    Meaning(
+        r".*(deploy|publish|release|gh-pages|push|auto-commit|add-and-commit|create-pull-req).*", Role.PUBLISH
+    ),
+    Meaning(
+        r"changesets/action|(aws-actions|azure|google-github-actions|cloudflare|superfly)/.*", Role.PUBLISH
+    ),
+    Meaning(
+        r".*(vercel|netlify|heroku|firebase|ssh-action|scp-action|login-action|terraform-apply).*",
+        Role.PUBLISH,
+    ),
+    Meaning(r".*", Role.UNKNOWN),
+)
+VERSION_FILES = {
+    "python": (".python-version",),
+    "node": (),
+    "rust": ("rust-toolchain.toml", "rust-toolchain"),
+}
+# How a file that is more than a bare version gives one.
+VERSION_IN = {
+    "go.mod": r"^go (\S+)",
+    "go.work": r"^go (\S+)",
+    "package.json": r'"node"\s*:\s*"([^"]+)"',
+    "pyproject.toml": r"""^requires-python\s*=\s*["']([^"']+)""",
+    "rust-toolchain.toml": r"""^channel\s*=\s*["']([^"']+)""",
+    ".tool-versions": r"^TOOLCHAIN\w* +(\S+)",
+}
+
+
+def meaning_of(uses: str) -> Meaning:
+    name = uses.partition("@")[0].lower()
+    return next(meaning for meaning in MEANINGS if re.fullmatch(meaning.pattern, name, re.DOTALL))
+
+
+def toolchain_version(toolchain: str, uses: str, inputs: Inputs, project: Project) -> str:
+    """Empty where the step leaves it open. Of several versions, the last becomes the default."""
+    if given := inputs.get(f"{toolchain}-version") or inputs.get("toolchain"):
+        return given.strip().splitlines()[-1].strip()
+    if named := re.fullmatch(r"dtolnay/.*@(stable|beta|nightly.*|1\.[\d.]+)", uses):
+        return named[1]
+    files = [inputs.get(f"{toolchain}-version-file", ""), *VERSION_FILES.get(toolchain, ())]
+    return next((version_in(project, file, toolchain) for file in files if project.has(file)), "")
+
+
+def version_in(project: Project, file: str, toolchain: str) -> str:
+    pattern = VERSION_IN.get(file.rpartition("/")[2], r"^[ \t]*v?([\w./*-]+)\s*$")
+    found = re.search(pattern.replace("TOOLCHAIN", toolchain), project.text(file), re.MULTILINE)
+    return found[1] if found else ""
+
+
+def tool_version(tool: str, inputs: Inputs) -> str:
+    version = (inputs.get("version") or inputs.get(f"{tool}-version", "")).strip().removeprefix("v")
+    return version if re.match(r"[\d<>=~^]", version) else ""

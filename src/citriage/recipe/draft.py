@@ -1,0 +1,173 @@
+"""Turns pieces of scripts into a recipe's steps."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from citriage.checks.model import SETUP
+from citriage.ecosystems.habits import Fetch, Project, Role, quote, spell
+from citriage.recipe.ecosystems import ECOSYSTEMS
+from citriage.recipe.expressions import Late
+from citriage.recipe.model import NotRun, Recipe, Service, Step
+from citriage.recipe.pieces import Piece, rewritten
+from citriage.recipe.roles import Call, trace
+from citriage.recipe.shell import statements
+
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Check:
+    piece: Piece
+    before: tuple[Piece, ...] = ()
+    """Builds and servers. They are part of the check, so that it tells the truth when run alone."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    origin: str
+    setup: Sequence[Piece] = ()
+    checks: Sequence[Check] = ()
+    toolchains: Mapping[str, str] = field(default_factory=dict)
+    tools: Mapping[str, str] = field(default_factory=dict)
+    services: Sequence[Service] = ()
+    not_run: Sequence[NotRun] = ()
+    withheld: Sequence[str] = ()
+
+    def has(self, *roles: Role) -> bool:
+        return any(check.piece.role in roles for check in self.checks)
+
+
+def piece_for(command: str, title: str, role: Role, project: Project, env: Mapping[str, str]) -> Piece:
+    """A command that is to be run as it stands."""
+    calls = tuple(call for statement in statements(command) for call in trace(statement, project))
+    return Piece(role, command, title, project.directory, env, calls=calls)
+
+
+def merged(drafts: Sequence[Draft], origin: str) -> Draft:
+    """Where they disagree on a version or a port, the earliest wins."""
+    last_first = drafts[::-1]
+    return Draft(
+        origin,
+        setup=[piece for draft in drafts for piece in draft.setup],
+        checks=[check for draft in drafts for check in draft.checks],
+        toolchains={name: version for draft in last_first for name, version in draft.toolchains.items()},
+        tools={name: version for draft in last_first for name, version in draft.tools.items()},
+        services=list({service.port: service for draft in last_first for service in draft.services}.values()),
+        not_run=[entry for draft in drafts for entry in draft.not_run],
+        withheld=[name for draft in drafts for name in draft.withheld],
+    )
+
+
+def finish(draft: Draft) -> Recipe:
+    fetching = [
+        piece for check in draft.checks for part in (*check.before, check.piece) for piece in fetches(part)
+    ]
+    setup = [*tool_steps(draft), *map(step_of, [*draft.setup, *fetching])]
+    return Recipe(
+        origin=draft.origin,
+        setup=distinct(setup),
+        checks=distinct(map(check_step, draft.checks), keep_twins=draft.origin.endswith(".toml")),
+        toolchains=dict(draft.toolchains),
+        services=tuple(draft.services),
+        not_run=tuple(dict.fromkeys(draft.not_run)),
+        withheld=tuple(dict.fromkeys(draft.withheld)),
+    )
+
+
+def tool_steps(draft: Draft) -> Iterator[Step]:
+    """Installs each tool that is used before any step installs it."""
+    seen: set[str] = set()
+    for piece in [*draft.setup, *(part for check in draft.checks for part in (*check.before, check.piece))]:
+        for call in piece.reach():
+            if call.program not in seen and (command := provider(call, draft.tools)):
+                yield Step(name=f"install {call.program}", command=command)
+            seen.add(call.program)
+            if call.role is Role.INSTALL:
+                seen |= {re.split(r"[@=<>~\[]", word)[0] for word in call.words}
+
+
+def provider(call: Call, versions: Mapping[str, str]) -> str | None:
+    version = versions.get(call.program, versions.get(call.program.removesuffix("x")))
+    return next(
+        filter(None, (habits.provide(call.program, version, call.project) for habits in ECOSYSTEMS)), None
+    )
+
+
+def fetches(piece: Piece) -> Iterator[Piece]:
+    for call in piece.reach():
+        command = fetch.command if (fetch := fetch_for(call)) else inner_install(call)
+        # A variable of some script that the check starts has no value outside that script.
+        if command and (call in piece.calls or "$" not in spell(call.words)):
+            context = tuple(line for line in piece.context if not line.startswith(("cd ", "pushd ", "popd")))
+            yield replace(
+                piece, text=command, title=command, directory=call.project.directory, context=context
+            )
+
+
+def fetch_for(call: Call) -> Fetch | None:
+    words = (call.program, *call.words[1:])
+    return next(filter(None, (habits.fetch(words, call.project) for habits in ECOSYSTEMS)), None)
+
+
+def inner_install(call: Call) -> str | None:
+    """An install deep in a check, perhaps on a branch that is never taken."""
+    return f"{rewritten(spell(call.words))} || true" if call.role is Role.INSTALL and not call.inner else None
+
+
+def script_of(piece: Piece, env: Mapping[str, str]) -> str:
+    exports = [f"export {name}={as_word(value)}" for name, value in env.items() if name.isidentifier()]
+    return "\n".join([*exports, *piece.context, piece.text])
+
+
+def as_word(value: str) -> str:
+    return quote(value) if isinstance(value, Late) else shlex.quote(value)
+
+
+def step_of(piece: Piece) -> Step:
+    late = {name: value for name, value in piece.env.items() if isinstance(value, Late)}
+    plain = {name: value for name, value in piece.env.items() if name not in late}
+    return Step(name=piece.title, command=script_of(piece, late), directory=piece.directory, env=plain)
+
+
+def check_step(check: Check) -> Step:
+    parts = (*check.before, check.piece)
+    found = [fetch for part in parts for call in part.reach() if (fetch := fetch_for(call))]
+    offline = {
+        name: Late(value) if "$" in value else value
+        for fetch in found
+        for name, value in fetch.offline.items()
+    }
+    step = step_of(replace(check.piece, env={**offline, **check.piece.env}))
+    lines = [inlined(part, check.piece) for part in check.before]
+    return step.model_copy(update={"command": "\n".join([*lines, step.command])})
+
+
+def inlined(part: Piece, host: Piece) -> str:
+    own = {
+        name: value
+        for name, value in part.env.items()
+        if host.env.get(name) != value or isinstance(value, Late)
+    }
+    if not own and not part.context and part.directory == host.directory:
+        return part.text
+    return f'(\ncd "$GITHUB_WORKSPACE"/{shlex.quote(part.directory)}\n{script_of(part, own)}\n)'
+
+
+def distinct(steps: Iterable[Step], keep_twins: bool = False) -> tuple[Step, ...]:
+    """Each command once, under a name of its own."""
+    unique: dict[object, Step] = {}
+    for step in steps:
+        unique.setdefault((step.command, step.directory, *step.env.items(), keep_twins and step.name), step)
+    uses = Counter([SETUP])
+    named = []
+    for step in unique.values():
+        name = base = step.name if keep_twins else " ".join(step.name.split())[:LONGEST_NAME].strip()
+        while uses[name]:
+            uses[base] += 1
+            name = f"{base} ({uses[base]})"
+        uses[name] += 1
+        named.append(step.model_copy(update={"name": name}))
+    return tuple(named)

@@ -1,0 +1,147 @@
+"""Finds how to set a commit up and check it: from `citriage.toml`, its workflows, or its ecosystem's habits."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from citriage.config import FILE, Config, load_config
+from citriage.ecosystems.habits import Project, Role
+from citriage.errors import InputError
+from citriage.recipe.choosing import best_entry, everyday_checks, logged_jobs, logged_name, named_jobs
+from citriage.recipe.draft import Check, Draft, finish, merged, piece_for
+from citriage.recipe.ecosystems import ECOSYSTEMS
+from citriage.recipe.jobs import Job, list_jobs
+from citriage.recipe.model import NotRun, Recipe
+from citriage.recipe.workflows import NotReproducible, workflow_paths
+from citriage.workspace.repository import Repository
+
+__all__ = ["NotReproducible", "find_recipe"]
+
+NOT_PROJECTS = (
+    "docs",
+    "doc",
+    "examples",
+    "example",
+    "tests",
+    "test",
+    "vendor",
+    "node_modules",
+    "third_party",
+)
+
+
+def find_recipe(
+    repository: Repository,
+    commit: str,
+    *,
+    workflow: str | None = None,
+    job: str | None = None,
+    log: str | None = None,
+) -> Recipe:
+    """`workflow` is a file's path or name. `job` is an id, or the name that GitHub shows."""
+    project, config = Project.of(repository, commit), load_config(repository, commit)
+    if config.checks and config.setup is not None:
+        return finish(configured(Draft(FILE), config, project))
+    try:
+        draft = inferred(project, workflow, job, log)
+    except NotReproducible:
+        if not config.checks:
+            raise
+        draft = from_habits(project)
+    draft = configured(draft, config, project)
+    if not draft.checks:
+        raise InputError(no_checks(draft.not_run))
+    return finish(draft)
+
+
+def configured(draft: Draft, config: Config, project: Project) -> Draft:
+    """Each half that the file gives replaces the half that was inferred."""
+    if config.setup is not None:
+        setup = [piece_for(command, command, Role.INSTALL, project, {}) for command in config.setup]
+        draft = replace(draft, setup=setup, origin=f"{draft.origin}, with the set-up of {FILE}")
+    if config.checks:
+        checks = [
+            Check(piece_for(command, name, Role.TEST, project, {})) for name, command in config.checks.items()
+        ]
+        draft = replace(draft, checks=checks, origin=FILE, not_run=())
+    return draft
+
+
+def no_checks(not_run: Sequence[NotRun]) -> str:
+    why = f" ({not_run[0].name}: {not_run[0].reason})" if not_run else ""
+    return f'found no checks to run{why}; add a {FILE} with a [checks] table, such as test = "pytest"'
+
+
+def inferred(project: Project, workflow: str | None, name: str | None, log: str | None) -> Draft:
+    jobs, unread = read_jobs(project, workflow)
+    if entries := asked_for(jobs, name, log):
+        try:
+            return best_entry(entries, project)
+        except NotReproducible as error:
+            raise NotReproducible(f"job {entries[0].name} cannot be repeated here: {error}") from error
+    if name or (workflow and unread):
+        missing = f"{workflow or 'this commit'} has no job named {name!r}"
+        raise NotReproducible(unread[0].reason if unread else missing)
+    draft = everyday_checks(
+        [replace(job, runs=True) for job in jobs] if workflow and not any(job.runs for job in jobs) else jobs,
+        project,
+    )
+    draft = replace(draft, not_run=[*draft.not_run, *unread])
+    # A test job that cannot be repeated must not leave the tests unrun.
+    tests_lost = not draft.has(Role.TEST) and any(
+        entry.name.startswith("job ") and "test" in entry.name.partition(" of ")[0].lower()
+        for entry in draft.not_run
+    )
+    if draft.checks and not tests_lost:
+        return draft
+    habits = from_habits(project)
+    if draft.checks:
+        habits = replace(habits, checks=[check for check in habits.checks if check.piece.role is Role.TEST])
+    return merged([habits, draft], ", ".join(filter(None, [habits.origin, draft.origin])))
+
+
+def read_jobs(project: Project, workflow: str | None) -> tuple[list[Job], list[NotRun]]:
+    # GitHub gives a run's workflow as `path` or `path@ref`.
+    wanted = workflow and posixpath.basename(workflow.partition("@")[0])
+    jobs, unread = [], []
+    for path in [f".github/workflows/{wanted}"] if wanted else workflow_paths(project):
+        try:
+            jobs += list_jobs(project, path)
+        except NotReproducible as error:
+            unread.append(NotRun(name=path, reason=str(error)))
+    return jobs, unread
+
+
+def asked_for(jobs: Sequence[Job], name: str | None, log: str | None) -> list[Job]:
+    wanted = name or (logged_name(log) if log else None)
+    named = named_jobs(jobs, wanted) if wanted else []
+    if not log or (name and not named):
+        return named
+    return logged_jobs(named or jobs, log) or named
+
+
+def from_habits(project: Project) -> Draft:
+    """For the root or, where that holds no project, for each folder just below it."""
+    folders = {path.partition("/")[0] for path in project.paths if "/" in path and not path.startswith(".")}
+    below = [
+        draft for name in sorted(folders.difference(NOT_PROJECTS)) for draft in habits_in(project.at(name))
+    ]
+    at_root = list(habits_in(project))
+    drafts = at_root or below
+    return merged(drafts, ", ".join(dict.fromkeys(draft.origin for draft in drafts)))
+
+
+def habits_in(project: Project) -> Iterator[Draft]:
+    prefix = "" if project.directory == "." else f"{project.directory} "
+    for habits in ECOSYSTEMS:
+        if habit := habits.habit(project):
+            setup = [piece_for(command, command, Role.INSTALL, project, {}) for command in habit.setup]
+            checks = [
+                Check(
+                    piece_for(
+                        command, prefix + name, Role.TEST if name == "test" else Role.LINT, project, habit.env
+                    )
+                )
+                for name, command in habit.checks.items()
+            ]
+            yield Draft(f"{habits.name}'s habits", setup, checks)

@@ -1,0 +1,158 @@
+"""Lists the jobs that a workflow starts: one for each matrix entry, with reusable workflows opened."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from citriage.ecosystems.habits import Project
+from citriage.recipe.expressions import (
+    EMBEDDED,
+    UNKNOWN,
+    Late,
+    Partial,
+    as_text,
+    may_hold,
+    member,
+    resolve,
+)
+from citriage.recipe.matrix import MAX_ENTRIES, Entry, expand_matrix, leaves
+from citriage.recipe.workflows import JobSpec, NotReproducible, Workflow, declared_inputs, read_document
+
+MAX_CALL_DEPTH = 10  # GitHub's own limit
+MAX_JOBS = 4 * MAX_ENTRIES
+LONGEST_NAME = 100  # GitHub cuts a longer one, and ends it with three dots
+CHANGE_EVENTS = ("pull_request", "push", "merge_group")
+OTHER_SYSTEM = re.compile(r"windows|macos|\bwin\b|osx", re.IGNORECASE)
+# The sandbox has no secrets, so each reads as it does in a run from a fork.
+EMPTY = Partial({}, lambda name: "")
+RUNNER = Partial({"os": "Linux", "arch": "X64", "temp": Late("${RUNNER_TEMP}"), "debug": ""})
+
+
+@dataclass(frozen=True)
+class Job:
+    path: str
+    """The workflow that the event starts."""
+    ids: tuple[str, ...]
+    """The job's id, after those of the jobs that call it."""
+    names: tuple[str, ...]
+    """What GitHub may show for it, likeliest first."""
+    workflow: Workflow
+    """The one that holds it."""
+    spec: JobSpec
+    entry: Entry = field(default_factory=lambda: Entry({}))
+    contexts: Mapping[str, Any] = field(default_factory=dict)
+    runs: bool = True
+    """Whether a push or a pull request starts it, and fails if it fails."""
+    obstacle: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    @property
+    def runner(self) -> str:
+        return ", ".join(leaves(resolve(self.spec.runs_on, self.contexts)))
+
+    def is_called(self, name: str) -> bool:
+        if len(name) >= LONGEST_NAME and name.endswith("..."):
+            return any(own.startswith(name.removesuffix("...")) for own in self.names)
+        patterns = (".*".join(map(re.escape, own.split("…", 2))) for own in self.names if own.strip("… "))
+        return any(re.fullmatch(pattern, name, re.IGNORECASE) for pattern in patterns)
+
+
+def list_jobs(project: Project, path: str) -> list[Job]:
+    workflow = read_document(Workflow, project, path)
+    events = [event for event in CHANGE_EVENTS if starts_on(workflow, event)]
+    first, *others = [
+        started_by(project, path, workflow, event) for event in events or [*workflow.on, ""][:1]
+    ]
+    # Many workflows skip a job for one event because the other runs it.
+    running = {(job.ids, job.names): job for jobs in reversed(others) for job in jobs if job.runs}
+    jobs = [job if job.runs else running.get((job.ids, job.names), job) for job in first]
+    return jobs if events else [replace(job, runs=False) for job in jobs]
+
+
+def starts_on(workflow: Workflow, event: str) -> bool:
+    filters = workflow.on.get(event)
+    only_tags = (
+        isinstance(filters, dict) and "tags" in filters and not {"branches", "branches-ignore"} & {*filters}
+    )
+    only_closed = event == "pull_request" and member(filters, "types") in (["closed"], ["labeled"])
+    return event in workflow.on and not only_tags and not only_closed
+
+
+def started_by(project: Project, path: str, workflow: Workflow, event: str) -> list[Job]:
+    branch = project.repository.branch or "main"
+    github = {
+        "event_name": event,
+        "workspace": Late("${GITHUB_WORKSPACE}"),
+        "token": "",
+        "workflow": workflow.name,
+    }
+    github |= {"ref": f"refs/heads/{branch}", "ref_name": branch, "ref_type": "branch", "sha": project.commit}
+    contexts = {"github": Partial(github | {"event": Partial({"inputs": {}})}), "runner": RUNNER}
+    contexts |= dict.fromkeys(("secrets", "vars"), EMPTY)
+    given = contexts | {"inputs": inputs_of(workflow, event)}
+    jobs = []
+    for job in jobs_in(project, Job(path, (), ("",), workflow, JobSpec(), contexts=given)):
+        jobs.append(job)
+        if len(jobs) > MAX_JOBS:
+            raise NotReproducible(f"{path} starts more than {MAX_JOBS:,} jobs")
+    return jobs
+
+
+def inputs_of(workflow: Workflow, event: str) -> dict[str, Any]:
+    return declared_inputs(member(workflow.on.get(event), "inputs"))
+
+
+def jobs_in(project: Project, caller: Job) -> Iterator[Job]:
+    for key, spec in caller.workflow.jobs.items():
+        try:
+            entries = expand_matrix(resolve(spec.strategy.get("matrix"), caller.contexts))
+        except ValueError as error:
+            yield replace(job_for(caller, key, spec, Entry({})), obstacle=str(error))
+            continue
+        for entry in entries:
+            job = job_for(caller, key, spec, entry)
+            yield from called_by(project, job) if spec.uses else [on_its_runner(job)]
+
+
+def job_for(caller: Job, key: str, spec: JobSpec, entry: Entry) -> Job:
+    contexts = {**caller.contexts, "matrix": entry.values}
+    own = display_names(key, spec, entry, contexts)
+    names = tuple(f"{outer} / {name}" if outer else name for outer in caller.names[:4] for name in own)
+    optional = resolve(spec.continue_on_error, contexts) is True
+    runs = caller.runs and may_hold(spec.if_, contexts) and not optional
+    return Job(caller.path, (*caller.ids, key), names, caller.workflow, spec, entry, contexts, runs)
+
+
+def display_names(key: str, spec: JobSpec, entry: Entry, contexts: Mapping[str, Any]) -> list[str]:
+    def shown(expression: re.Match[str]) -> str:
+        value = resolve(expression[0], contexts)
+        return "…" if value is UNKNOWN else as_text(value)
+
+    name = " ".join(EMBEDDED.sub(shown, spec.name).split()) or key
+    unknown = isinstance(entry.values, Partial) or UNKNOWN in entry.values.values()
+    labelled = [f"{name} ({label})" for label in (["…"] if unknown else entry.labels())]
+    return [name, *labelled] if "matrix." in spec.name or not labelled else labelled
+
+
+def on_its_runner(job: Job) -> Job:
+    if OTHER_SYSTEM.search(job.runner):
+        return replace(job, obstacle=f"it runs on {job.runner}, and only Linux jobs can be repeated here")
+    return job
+
+
+def called_by(project: Project, job: Job) -> Iterator[Job]:
+    try:
+        if not job.spec.uses.startswith("./"):
+            raise NotReproducible(f"it calls {job.spec.uses}, a workflow of another repository")
+        if len(job.ids) > MAX_CALL_DEPTH:
+            raise NotReproducible(f"its workflows call each other more than {MAX_CALL_DEPTH} deep")
+        workflow = read_document(Workflow, project, job.spec.uses.removeprefix("./"))
+    except NotReproducible as error:
+        yield replace(job, names=(*job.names, *(f"{name} / …" for name in job.names)), obstacle=str(error))
+        return
+    inputs = resolve(inputs_of(workflow, "workflow_call") | job.spec.with_, job.contexts)
+    yield from jobs_in(project, replace(job, workflow=workflow, contexts={**job.contexts, "inputs": inputs}))

@@ -1,0 +1,168 @@
+"""Decides what a statement is for, from everything that it would start."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from citriage.ecosystems.habits import Project, Role
+from citriage.recipe.ecosystems import ECOSYSTEMS
+from citriage.recipe.launchers import started_by
+from citriage.recipe.shell import Statement, Words, program_of, statements
+
+MAX_DEPTH = 8
+MAX_COMMANDS = 2_000
+LONGEST_LINE = 300
+GIT = r"git( -[cC] \S+| --\S+)*"
+LOOPBACK = r".*(localhost|127\.0\.0\.1)\S*"
+
+GENERAL = (
+    (
+        Role.NEUTRAL,
+        r"\S+ (--version|-V|-version|--help)$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
+    ),
+    (Role.PUBLISH, rf"{GIT} (push|commit|tag -?[^-l]\S*)|(docker|podman|helm)( \S+)* (push|--push|login)"),
+    (Role.PUBLISH, r"gh|aws|gcloud|gsutil|az|kubectl|helm (install|upgrade)|ssh|scp|sftp|rsync .*\S:\S*"),
+    (Role.PUBLISH, r"(terraform|tofu) (apply|destroy)|pulumi|ansible-playbook|serverless|cdk|gem push"),
+    (Role.PUBLISH, r"vercel|netlify|firebase|fly|flyctl|heroku|wrangler|surge|semantic-release"),
+    (Role.UPLOAD, r"codecov\S*|coveralls|goveralls|sonar-scanner|cc-test-reporter|smokeshow|chromatic"),
+    (Role.TEST, rf"(curl|wget) {LOOPBACK}"),
+    (
+        Role.PUBLISH,
+        r"(curl|wget)( \S+)* (-X ?(POST|PUT|PATCH|DELETE)|-[dFT]|--(data|form|json|upload|post)\S*)",
+    ),
+    (Role.REMOTE, rf"curl|wget|{GIT} (clone|fetch|pull|submodule|lfs)"),
+    (Role.SYSTEM, r"sudo|apt|apt-get|add-apt-repository|dpkg|apk|yum|dnf|brew|choco|snap|nix\S*|systemctl"),
+    (Role.SYSTEM, r"docker|docker-compose|podman|service|conda|mamba|micromamba|sysctl|locale-gen"),
+    (Role.LINT, rf"{GIT} diff\S*( \S+)* --(exit-code|quiet|check)|diff|cmp|shellcheck|actionlint|typos"),
+    (Role.PREPARE, r"psql|createdb|createuser|pg_isready|redis-cli|sleep"),
+    (Role.CONTEXT, r"cd|pushd|popd|source|\.|set|shopt|trap|ulimit|umask|alias|eval"),
+    (Role.FILES, rf"mkdir|cp|mv|rm|ln|touch|chmod|tar|unzip|sed -i\S*|{GIT} config"),
+    (
+        Role.NEUTRAL,
+        r"echo|printf|cat|ls|pwd|which|command|type|env|printenv|true|false|:|exit|date|uname|tee",
+    ),
+    (Role.NEUTRAL, r"grep|sed|awk|cut|tr|sort|uniq|head|tail|wc|jq|find|test|dirname|basename|realpath|read"),
+    (Role.NEUTRAL, r"git|nproc|df|du|free|tree|whoami|id|lscpu|sha\d+sum|mktemp|seq|wait|kill|return|shift"),
+)
+# For a command that no table knows: the name of its script, its target or, last, its step.
+BY_NAME = (
+    (Role.PUBLISH, r"deploy\w*|publish\w*|release|push|ship|promote|rollout|notify|announce"),
+    (Role.UPLOAD, r"upload\w*|codecov|coveralls"),
+    (Role.INSTALL, r"install\w*|bootstrap|deps|dependencies"),
+    (Role.TEST, r"\w*tests?|testing|specs?|e2e|smoke|cover|coverage|ci"),
+    (Role.LINT, r"\w*lint\w*|\w*checks?|fmt|format\w*|style|types?|typing|verify|validate|vet"),
+    (Role.PREPARE, r"migrat\w+|seed"),
+    (Role.BUILD, r"build|compile|generate|codegen|bundle"),
+)
+RULES = [
+    (role, re.compile(rf"(?:{pattern})(?!\S)"))
+    for role, pattern in (*GENERAL, *(row for habits in ECOSYSTEMS for row in habits.roles))
+]
+NAMES = [(role, re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)) for role, pattern in BY_NAME]
+SHELL_STATE = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
+CHECKS = (Role.UNKNOWN, Role.BUILD, Role.LINT, Role.TEST)
+
+
+@dataclass(frozen=True)
+class Call:
+    """A command, with those that it starts."""
+
+    words: Words
+    project: Project
+    inner: tuple["Call", ...]
+    role: Role
+
+    @property
+    def program(self) -> str:
+        return program_of(self.words[0])
+
+    def reach(self) -> Iterator["Call"]:
+        yield self
+        for call in self.inner:
+            yield from call.reach()
+
+
+class Tracer:
+    """Follows one statement through scripts and launchers, within fixed bounds."""
+
+    def __init__(self) -> None:
+        self.left = MAX_COMMANDS
+
+    def calls(
+        self, commands: tuple[Words, ...], project: Project, above: tuple[Words, ...]
+    ) -> Iterator[Call]:
+        for words in commands:
+            if words[0] == "cd" and len(words) == 2 and "$" not in words[1]:
+                project = project.at(words[1])
+            if words not in above:
+                yield self.call(words, project, above)
+
+    def call(self, words: Words, project: Project, above: tuple[Words, ...]) -> Call:
+        self.left -= 1
+        if self.left < 0 or len(above) > MAX_DEPTH:
+            return Call(words, project, (), Role.UNKNOWN)
+        known = listed_role(words)
+        opens = known in (None, Role.CONTEXT, Role.SYSTEM) or words[0] == "env"
+        script = started_by(words, project) if opens else None
+        commands = tuple(command for found in statements(script or "") for command in found.commands)
+        inner = tuple(self.calls(commands, project, (*above, words)))
+        return Call(words, project, inner, combined(words, known, {call.role for call in inner}))
+
+
+def trace(statement: Statement, project: Project) -> tuple[Call, ...]:
+    return tuple(Tracer().calls(statement.commands, project, ()))
+
+
+def listed_role(words: Words) -> Role | None:
+    line = " ".join((program_of(words[0]), *words[1:]))[:LONGEST_LINE]
+    return next((role for role, pattern in RULES if pattern.match(line)), None)
+
+
+def named_role(name: str) -> Role:
+    return next((role for role, pattern in NAMES if pattern.search(name)), Role.UNKNOWN)
+
+
+def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
+    if Role.PUBLISH in inner:
+        return Role.PUBLISH
+    if known is not None:
+        return max({known, *inner})
+    named = named_role(" ".join(word for word in words[:4] if not re.search(r"^-|\s", word)))
+    # A script that checks is worth running offline, whatever else some branch of it would like to do.
+    if found := inner & {Role.BUILD, Role.LINT, Role.TEST}:
+        return (
+            named if named is Role.PUBLISH and "$" in "".join(words) else max(found | {named} & {Role.TEST})
+        )
+    highest = max(inner, default=Role.UNKNOWN)
+    if named is not Role.UNKNOWN and (highest <= Role.UNKNOWN or named is Role.PUBLISH):
+        return named
+    return highest if len(inner) == 1 or highest > Role.UNKNOWN else Role.UNKNOWN
+
+
+def role_of(statement: Statement, calls: tuple[Call, ...], step_name: str = "") -> Role:
+    role = max((call.role for call in calls), default=Role.NEUTRAL)
+    if role >= Role.PACKAGE:
+        return role
+    if statement.kind == "background":
+        return Role.PREPARE
+    if statement.kind in (*SHELL_STATE, "function_definition"):
+        return Role.CONTEXT
+    if role is Role.UNKNOWN:
+        # A step's name is too weak a word to give a command the network.
+        return role if (named := named_role(step_name)) is Role.INSTALL else named
+    return quiet_role(statement, role) if role < Role.UNKNOWN else role
+
+
+def quiet_role(statement: Statement, role: Role) -> Role:
+    """Commands that only print can still decide a step, or write a file."""
+    tests = statement.kind in ("test_command", "negated_command") or re.match(r"(test|grep) ", statement.text)
+    if re.search(r"\bexit [1-9]", statement.text) or (tests and statement.kind != "list"):
+        return Role.LINT
+    if re.search(r"\b(export|cd|source) ", statement.text) and statement.kind.endswith(
+        ("if_statement", "list")
+    ):
+        return Role.CONTEXT
+    writes = re.search(
+        r""">\s*+(?!&|/dev/|"?\$\{?GITHUB_STEP)|\btee\b""", re.sub(r"'[^']*'", "", statement.text)
+    )
+    return max(role, Role.FILES) if writes and role is not Role.CONTEXT else role

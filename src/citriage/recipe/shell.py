@@ -1,0 +1,95 @@
+"""Cuts a shell script into statements, and finds the commands in each."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+BASH = Language(tree_sitter_bash.language())
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    commands: tuple[Words, ...]
+    """Every command in it, those in substitutions and branches too."""
+    kind: str
+    """The grammar's name for it; "background" where it ends in `&`, and "unparsed" for a faulty script."""
+
+
+@lru_cache(maxsize=4096)
+def statements(script: str) -> tuple[Statement, ...]:
+    """The top-level statements, with `a && b` as two: under `bash -e` they mean the same."""
+    root = Parser(BASH).parse(script.encode(errors="replace")).root_node
+    if root.has_error:
+        return (Statement(script.strip(), commands_in(root), "unparsed"),)
+    return tuple(part for node in root.named_children if node.type != "comment" for part in parts_of(node))
+
+
+def parts_of(node: Node) -> list[Statement]:
+    if node.next_sibling and node.next_sibling.type == "&":
+        return [Statement(f"{text_of(node)} &", commands_in(node), "background")]
+    # The grammar hangs the redirection of a list's last command on the whole list.
+    body = node.child_by_field_name("body") if node.type == "redirected_statement" else None
+    rest, redirection = (
+        (body, text_of(node)[len(text_of(body)) :]) if body and body.type == "list" else (node, "")
+    )
+    parts = []
+    while rest.type == "list" and any(child.type == "&&" for child in rest.children):
+        parts.append(statement_of(rest.named_children[-1], redirection))
+        rest, redirection = rest.named_children[0], ""
+    # `test -f x && make` is a condition, and its first half may fail.
+    if (
+        not parts
+        or rest.type in ("test_command", "list", "negated_command")
+        or text_of(rest).startswith(CONDITIONS)
+    ):
+        return [statement_of(node)]
+    return [*parts_of(rest), *reversed(parts)]
+
+
+CONDITIONS = ("test ", "command -v ", "which ", "grep ")
+
+
+def statement_of(node: Node, redirection: str = "") -> Statement:
+    return Statement(text_of(node) + redirection, commands_in(node), node.type)
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode()
+
+
+def commands_in(node: Node) -> tuple[Words, ...]:
+    return tuple(words for found in walk(node) if found.type == "command" and (words := words_of(found)))
+
+
+def walk(root: Node) -> Iterator[Node]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += reversed(node.named_children)
+
+
+def words_of(command: Node) -> Words:
+    nodes = command.children_by_field_name("name") + command.children_by_field_name("argument")
+    return tuple(unquoted(text_of(node)) for node in nodes)
+
+
+def unquoted(word: str) -> str:
+    try:
+        parts = shlex.split(word) if "$(" not in word and re.search(r"""["'\\]""", word) else []
+    except ValueError:
+        return word
+    return parts[0] if len(parts) == 1 else word.strip('"')
+
+
+def program_of(word: str) -> str:
+    """`.venv/bin/python3.12` is `python`, and `${PREFIX}ruff` is `ruff`."""
+    return re.sub(r"^\$\{\w+\}(?=\w)|((?<=^python)|(?<=^pip))[\d.]+$", "", posixpath.basename(word))

@@ -1,0 +1,248 @@
+"""Walks one job's steps, and notes what each would do."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from citriage.ecosystems.habits import Project, Role
+from citriage.recipe.actions import Meaning, meaning_of, tool_version, toolchain_version
+from citriage.recipe.expressions import (
+    UNKNOWN,
+    Late,
+    Partial,
+    Unresolved,
+    as_text,
+    interpolate,
+    may_hold,
+    resolve,
+)
+from citriage.recipe.jobs import Job
+from citriage.recipe.model import NotRun
+from citriage.recipe.pieces import Piece, split_script
+from citriage.recipe.references import references_in
+from citriage.recipe.workflows import (
+    Action,
+    NotReproducible,
+    RunDefaults,
+    StepSpec,
+    declared_inputs,
+    read_document,
+)
+
+MAX_STEPS = 500  # with composite actions opened
+MAX_ACTION_DEPTH = 10
+REFUSALS = {
+    Role.PUBLISH: "it publishes, deploys or pushes",
+    Role.UPLOAD: "it uploads or reports results",
+    Role.SYSTEM: "it needs root, a container or a system package",
+    Role.REMOTE: "it needs more of the network than the package indexes",
+    Role.PACKAGE: "it builds a package or documentation",
+    Role.UNKNOWN: "it is an action that is not known here",
+}
+LITERAL_EXPORT = re.compile(r"""echo (["']?)([\w-]+)=([^$`\\"'\n]*)\1 *>> *"?\$\{?GITHUB_(ENV|OUTPUT)\}?"?""")
+OUTPUT_FILE = re.compile(r"\$\{GITHUB_OUTPUT\}|\$GITHUB_OUTPUT\b")
+SUMMARY_FILE = re.compile(r"\$\{GITHUB_STEP_SUMMARY\}|\$GITHUB_STEP_SUMMARY\b")
+# Steps that ask for a toolchain with no `setup-*` action.
+ASKS_FOR = {
+    "python": re.compile(r"\buv (?:python (?:install|pin)|\w+ .*(?:--python|-p))[ =](3\.\d+\S*)"),
+    "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a list of steps sees: a job's, or a composite action's."""
+
+    contexts: Mapping[str, Any]
+    defaults: RunDefaults
+    env: Mapping[str, Any] = field(default_factory=dict)
+    steps: dict[str, Any] = field(default_factory=dict)
+    depth: int = 0
+
+
+class Translation:
+    def __init__(self, job: Job, project: Project) -> None:
+        self.job, self.project = job, project
+        self.pieces: list[Piece] = []
+        self.not_run: list[NotRun] = []
+        self.gaps: list[tuple[str, str]] = []
+        """The name and text of each step that is not run, and may have installed something."""
+        self.toolchains: dict[str, str] = {}
+        self.tools: dict[str, str] = {}
+        self.withheld: list[str] = []
+        self.publishes = job.spec.environment is not None
+        self.takes_artifacts = False
+        self.checkout = "."
+        self.steps_left = MAX_STEPS
+        self.env: dict[str, Any] = {}
+        for env in (job.workflow.env, job.spec.env):
+            self.env |= self.variables(env, {**job.contexts, "env": self.env})
+        own, shared = job.spec.defaults.run, job.workflow.defaults.run
+        self.walk(
+            job.spec.steps, Scope(job.contexts, shared.model_copy(update=own.model_dump(exclude_unset=True)))
+        )
+
+    def variables(self, env: Mapping[str, Any], contexts: Mapping[str, Any]) -> dict[str, Any]:
+        values: dict[str, Any] = resolve(dict(env), contexts)
+        self.withheld += [
+            name
+            for name, value in values.items()
+            if value is UNKNOWN or (not value and references_in(env[name]))
+        ]
+        return {name: value if value is UNKNOWN else as_text(value) for name, value in values.items()}
+
+    def contexts(self, scope: Scope) -> dict[str, Any]:
+        exports = any("GITHUB_ENV" in piece.text for piece in self.pieces)
+        env = Partial({**self.env, **scope.env}, lambda name: Late(f"${{{name}}}") if exports else "")
+        return {**scope.contexts, "env": env, "steps": Partial(scope.steps)}
+
+    def walk(self, steps: Sequence[StepSpec], scope: Scope) -> None:
+        for step in steps:
+            self.steps_left -= 1
+            if self.steps_left < 0:
+                raise NotReproducible(f"it has more than {MAX_STEPS} steps")
+            inner = replace(scope, env={**scope.env, **self.variables(step.env, self.contexts(scope))})
+            contexts = self.contexts(inner)
+            title = resolve(step.title, contexts)
+            title = step.title if title is UNKNOWN else as_text(title)
+            if not may_hold(step.if_, contexts):
+                scope.steps[step.id] = {"outcome": "skipped", "outputs": {}}
+                continue
+            try:
+                outputs = (self.use if step.uses else self.run)(step, title, inner)
+                scope.steps[step.id] = {"outcome": "success", "conclusion": "success", "outputs": outputs}
+            except Unresolved as error:
+                self.leave_out(title, str(error), step.run)
+
+    def leave_out(self, title: str, reason: str, text: str = "") -> None:
+        self.not_run.append(NotRun(name=title, reason=reason))
+        self.gaps.append((title, text))
+
+    def refuse(self, title: str, role: Role, text: str) -> None:
+        self.publishes |= role is Role.PUBLISH
+        self.leave_out(
+            title, REFUSALS[role], text if role in (Role.UNKNOWN, Role.SYSTEM, Role.REMOTE) else ""
+        )
+
+    def use(self, step: StepSpec, title: str, scope: Scope) -> Any:
+        given = resolve(step.with_, self.contexts(scope))
+        if step.uses.startswith("./"):
+            return self.open_action(step, title, given, scope)
+        inputs = {
+            key.lower().replace("_", "-"): as_text(value)
+            for key, value in given.items()
+            if value is not UNKNOWN
+        }
+        inputs = {key: value for key, value in inputs.items() if value.strip()}
+        meaning = meaning_of(step.uses)
+        self.note_versions(meaning, step.uses, inputs)
+        self.takes_artifacts |= "download-artifact" in step.uses
+        if step.uses.startswith("actions/checkout@"):
+            self.note_checkout(title, inputs)
+        elif script := meaning.script(inputs):
+            directory = inputs.get("working-directory", ".")
+            return self.run(
+                step.model_copy(update={"run": script.strip(), "working_directory": directory}), title, scope
+            )
+        elif meaning.role is not Role.NEUTRAL:
+            builds_only = "build-push" in step.uses and step.with_.get("push") in (None, False, "false")
+            self.refuse(
+                title, Role.SYSTEM if builds_only else meaning.role, " ".join([step.uses, *inputs.values()])
+            )
+        known = {"cache-hit": ""} | {f"{name}-version": version for name, version in self.toolchains.items()}
+        return Partial(known | {"python-path": "python"})
+
+    def note_versions(self, meaning: Meaning, uses: str, inputs: Mapping[str, str]) -> None:
+        if meaning.toolchain and (
+            version := toolchain_version(meaning.toolchain, uses, inputs, self.project)
+        ):
+            self.toolchains[meaning.toolchain] = version
+        if meaning.tool:
+            self.tools[meaning.tool] = tool_version(meaning.tool, inputs)
+        if meaning.tool == "uv" and inputs.get("activate-environment") == "true":
+            activate = 'uv venv --allow-existing\necho "$PWD/.venv/bin" >> "$GITHUB_PATH"'
+            activate += '\necho "VIRTUAL_ENV=$PWD/.venv" >> "$GITHUB_ENV"'
+            self.pieces += split_script(Piece(Role.INSTALL, activate, uses, ".", {}), self.project)
+        if "poetry" in uses and inputs.get("virtualenvs-in-project") == "true":
+            self.env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+
+    def note_checkout(self, title: str, inputs: Mapping[str, str]) -> None:
+        if "repository" in inputs:
+            self.refuse(title, Role.REMOTE, inputs["repository"])
+        elif "path" in inputs:
+            self.checkout = posixpath.normpath(inputs["path"])
+
+    def open_action(self, step: StepSpec, title: str, given: Mapping[str, Any], scope: Scope) -> Any:
+        folder = self.project.at(self.in_repository(step.uses))
+        path = folder.path("action.yaml" if folder.has("action.yaml") else "action.yml")
+        try:
+            action = read_document(Action, self.project, path)
+            if action.runs.using != "composite" or scope.depth >= MAX_ACTION_DEPTH:
+                raise NotReproducible(f"{path} is no composite action, or is nested too deeply")
+        except NotReproducible as error:
+            self.leave_out(title, str(error), step.uses)
+            return UNKNOWN
+        values = resolve(declared_inputs(action.inputs), self.contexts(scope)) | dict(given)
+        inputs = {name: value if value is UNKNOWN else as_text(value) for name, value in values.items()}
+        place = Late(f"${{GITHUB_WORKSPACE}}/{folder.directory}")
+        contexts = {
+            **scope.contexts,
+            "inputs": inputs,
+            "github": Partial({**scope.contexts["github"], "action_path": place}),
+        }
+        inner = Scope(contexts, RunDefaults(), scope.env, depth=scope.depth + 1)
+        self.walk(action.runs.steps, inner)
+        outputs = {name: row.get("value") for name, row in action.outputs.items() if isinstance(row, dict)}
+        return resolve(outputs, self.contexts(inner))
+
+    def in_repository(self, directory: str) -> str:
+        path = posixpath.normpath(re.sub(r"^\$\{GITHUB_WORKSPACE\}", ".", directory))
+        return posixpath.relpath(path, self.checkout) if f"{path}/".startswith(f"{self.checkout}/") else path
+
+    def run(self, step: StepSpec, title: str, scope: Scope) -> Any:
+        contexts = self.contexts(scope)
+        shell = interpolate(step.shell or scope.defaults.shell, contexts).strip() or "bash"
+        script = SUMMARY_FILE.sub("/dev/null", interpolate(step.run, contexts))
+        if shell.startswith("python"):
+            script = f"python - <<'END_OF_STEP'\n{script.rstrip()}\nEND_OF_STEP"
+        elif not re.match(r"(\S*/)?(ba)?sh\b", shell):
+            self.leave_out(title, f"it is written for the shell {shell}")
+            return UNKNOWN
+        self.withheld += [reference.name for reference in references_in(step.run)]
+        self.toolchains |= {
+            name: found[1] for name, asks in ASKS_FOR.items() if (found := asks.search(script))
+        }
+        directory = interpolate(step.working_directory or scope.defaults.working_directory or ".", contexts)
+        env = {
+            name: value
+            for name, value in contexts["env"].items()
+            if value is not UNKNOWN and (value or name not in self.withheld)
+        }
+        whole = Piece(Role.UNKNOWN, script, title, self.in_repository(directory), env)
+        optional = resolve(step.continue_on_error, contexts) is True
+        return self.keep(
+            split_script(whole, self.project), f".outputs-{self.job.ids[-1]}-{self.steps_left}", optional
+        )
+
+    def keep(self, pieces: list[Piece], output_file: str, optional: bool) -> Partial:
+        """Takes in one step's pieces, and returns its outputs."""
+        outputs = Partial({}, lambda name: Late(f"$(sed -n s/^{name}=//p $HOME/{output_file})"))
+        refused = [piece for piece in pieces if piece.role >= Role.PACKAGE]
+        for piece in pieces:
+            label = (
+                piece.title if len(pieces) == len(refused) else f"{piece.title}: {piece.text.splitlines()[0]}"
+            )
+            if literal := LITERAL_EXPORT.fullmatch(piece.text):
+                (self.env if literal[4] == "ENV" else outputs)[literal[2]] = literal[3]
+            elif piece.role >= Role.PACKAGE:
+                self.refuse(label, piece.role, piece.text)
+            elif refused and piece.role <= Role.UNKNOWN:
+                self.leave_out(label, "it serves a command that is not run")
+            elif optional and piece.role is not Role.INSTALL:
+                self.leave_out(label, "its failure does not fail the job")
+            else:
+                text = OUTPUT_FILE.sub(f"$HOME/{output_file}", piece.text)
+                self.pieces.append(replace(piece, text=f"{text} || true" if optional else text))
+        return outputs
