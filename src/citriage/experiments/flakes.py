@@ -1,0 +1,121 @@
+"""Tells a flaky test from a broken one, by running it again."""
+
+from collections.abc import Iterator, Sequence
+
+from citriage.checks.model import CheckRun, Target
+from citriage.experiments.flake_causes import Inquiry
+from citriage.experiments.probing import as_subjects, as_targets
+from citriage.experiments.sampling import Effort, Place, Rig
+from citriage.frozen import Frozen
+from citriage.gate.comparison import Subject
+from citriage.gate.repeats import only_analyses
+from citriage.workspace.lab import Lab
+
+# A test that fails half the time gets through seven more failures once in 128 times.
+SCREENING = Effort(least=4, most=7, seconds=6)
+FOR_A_RATE = Effort(least=5, most=15, seconds=15)
+IN_THE_SUITE = Effort(least=3, most=5, seconds=20)
+AFRESH = Effort(least=8, most=8, seconds=30)
+THOROUGHLY_ALONE = Effort(least=10, most=40, seconds=60)
+THOROUGHLY_IN_THE_SUITE = Effort(least=3, most=10, seconds=90)
+MAX_EXPLAINED = 3
+"""Tests of one cause tend to share their reason, and each search for one costs many runs."""
+
+
+class FlakyTest(Frozen):
+    name: str
+    failures: int
+    runs: int
+    cause: str
+    """One sentence."""
+    command: str
+    """Shows the failure, from the repository's root."""
+
+
+class FlakeStudy(Frozen):
+    """A target that is in none of these was never seen to fail here."""
+
+    flaky: tuple[FlakyTest, ...] = ()
+    """Seen both to pass and to fail, on this commit and in the same place."""
+    steady: tuple[Target, ...] = ()
+    """Fail every time that CI's own command runs. These are bugs."""
+    only_in_suite: tuple[FlakyTest, ...] = ()
+    """Those of the steady tests that pass by themselves, with what spoils them."""
+
+
+def study_flake(
+    lab: Lab, commit: str, targets: Sequence[Target], seen: CheckRun, *, thorough: bool = False
+) -> FlakeStudy:
+    """`seen` is a run of all the checks. `thorough` is for a failure that it does not show."""
+    subjects = as_subjects(targets)
+    doubtful = [subject for subject in subjects if _may_vary(lab, subject, seen)]
+    if not doubtful:
+        red = {result.name for result in seen.red}
+        return FlakeStudy(steady=tuple(target for target in targets if target.check in red))
+    with lab.tree(commit) as tree:
+        study = _Study(Rig(lab, tree), subjects, seen)
+        study.sample(doubtful, thorough)
+        return study.conclude()
+
+
+def _may_vary(lab: Lab, subject: Subject, seen: CheckRun) -> bool:
+    """Not set-up, a linter or a compiler; nor a check that hung, which takes too long to repeat."""
+    step = next((check for check in lab.recipe.checks if check.name == subject.check), None)
+    result = seen.result(subject.check)
+    if step is None or result is None or result.timed_out:
+        return False
+    return subject.test is not None or not only_analyses(step)
+
+
+class _Study:
+    def __init__(self, rig: Rig, subjects: Sequence[Subject], seen: CheckRun) -> None:
+        self._rig, self._subjects, self._seen = rig, subjects, seen
+        self._alone, self._afresh, self._suite = (
+            Place(rig.alone),
+            Place(rig.alone_afresh),
+            Place(rig.as_ci_does),
+        )
+        self._suite.note(seen, subjects)
+
+    def sample(self, subjects: Sequence[Subject], thorough: bool) -> None:
+        alone = self._alone.tallies
+        self._alone.sample(
+            subjects, THOROUGHLY_ALONE if thorough else SCREENING, until=lambda tally: tally.mixed
+        )
+        passing = [subject for subject in subjects if alone[subject].passes]
+        self._alone.sample(passing, FOR_A_RATE)
+        # CI always starts clean, so a pass that rests on what an earlier run left behind does not count.
+        unproven = [each for each in passing if alone[each].mixed and not self._suite.tallies[each].passes]
+        self._afresh.sample(unproven, AFRESH, until=lambda tally: tally.passes)
+        undecided = [subject for subject in passing if not alone[subject].mixed]
+        self._suite.sample(undecided, THOROUGHLY_IN_THE_SUITE if thorough else IN_THE_SUITE)
+
+    def conclude(self) -> FlakeStudy:
+        alone, suite = self._alone.tallies, self._suite.tallies
+        by_itself = [subject for subject in self._subjects if self._is_flaky_alone(subject)]
+        in_suite = [
+            subject for subject in self._subjects if suite[subject].mixed and subject not in by_itself
+        ]
+        steady = [
+            each for each in self._subjects if suite[each].failures and each not in by_itself + in_suite
+        ]
+        spoiled = [each for each in steady if alone[each].passes and not alone[each].failures]
+        flaky = [*self._records(by_itself, self._alone), *self._records(in_suite, self._suite)]
+        return FlakeStudy(
+            flaky=tuple(flaky),
+            steady=as_targets(steady),
+            only_in_suite=tuple(self._records(spoiled, self._suite)),
+        )
+
+    def _is_flaky_alone(self, subject: Subject) -> bool:
+        clean_passes = self._afresh.tallies[subject].passes + self._suite.tallies[subject].passes
+        return self._alone.tallies[subject].mixed and clean_passes > 0
+
+    def _records(self, subjects: Sequence[Subject], place: Place) -> Iterator[FlakyTest]:
+        for number, subject in enumerate(subjects):
+            tally, seen = place.tallies[subject], self._seen.result(subject.check)
+            assert seen
+            inquiry = Inquiry(self._rig, subject, seen, tally, alone=place is self._alone)
+            cause, command = inquiry.explain() if number < MAX_EXPLAINED else inquiry.unexplained()
+            name = subject.test or subject.check
+            yield FlakyTest(name=name, failures=tally.failures, runs=tally.runs, cause=cause, command=command)

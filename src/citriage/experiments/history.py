@@ -1,0 +1,94 @@
+"""Finds the last green commit, and the one after it that broke the failing tests."""
+
+from collections.abc import Sequence
+
+from citriage.checks.model import CheckRun, Target
+from citriage.experiments import lineage
+from citriage.experiments.probing import Prober, Symptom, as_subjects, case_of
+from citriage.experiments.tracing import Trace, Tracer
+from citriage.frozen import Frozen
+from citriage.gate.comparison import Subject
+from citriage.gate.paths import is_lock, is_manifest
+from citriage.workspace.lab import Lab
+from citriage.workspace.repository import Repository
+
+
+class HistoryStudy(Frozen):
+    summary: str
+    last_green: str | None = None
+    """Where the failing test was last seen to pass here. With none, the cause may lie outside the code."""
+    culprit: str | None = None
+    subject: str | None = None
+    """Of the culprit."""
+    red_at_green: bool = False
+    """The commit given as green fails here in the same way, so the cause is outside the code."""
+    manifests_changed: bool = False
+    """The culprit changed a manifest or a lock file."""
+    test_is_new: bool = False
+    """The test was added or changed after the code that fails it was written."""
+    probes: int = 0
+
+
+def study_history(
+    lab: Lab, commit: str, targets: Sequence[Target], *, last_green: str | None, seen: CheckRun | None = None
+) -> HistoryStudy:
+    """Follows one failure of the targets: the quickest, if `seen` gives their times."""
+    with lab.tree(commit) as tree:
+        prober = Prober(tree, lab.recipe)
+        symptom = Symptom(prober, commit, _quickest(as_subjects(targets), seen))
+        return _study(lab.repository, symptom, commit, last_green).model_copy(
+            update={"probes": prober.probes}
+        )
+
+
+def _quickest(subjects: Sequence[Subject], seen: CheckRun | None) -> Subject:
+    """Among equals the first, which tends to be the oldest test."""
+
+    def cost(subject: Subject) -> tuple[bool, float]:
+        timed = seen and (case_of(subject, seen) or seen.result(subject.check))
+        return subject.test is None, round(timed.seconds if timed else 0, 1)
+
+    return min(subjects, key=cost)
+
+
+def _study(repository: Repository, symptom: Symptom, commit: str, last_green: str | None) -> HistoryStudy:
+    if symptom.on(commit) != "same":
+        return HistoryStudy(summary=f"{symptom.subject} did not fail again, so there is nothing to bisect.")
+    if last_green and symptom.on(last_green) in ("same", "similar"):
+        summary = f"It fails at the last green commit, {last_green[:10]}, too: the cause is outside the code."
+        return HistoryStudy(summary=summary, last_green=last_green, red_at_green=True)
+    trace = Tracer(repository, symptom).trace(commit, last_green)
+    if trace.culprit is None:
+        return HistoryStudy(summary=_nothing_green(repository))
+    paths = lineage.paths_changed_by(repository, trace.culprit)
+    return HistoryStudy(
+        summary=_account(repository, symptom.subject, trace, trace.culprit),
+        last_green=trace.green,
+        culprit=trace.culprit,
+        subject=lineage.subject_of(repository, trace.culprit),
+        manifests_changed=any(is_manifest(path) or is_lock(path) for path in paths),
+        test_is_new=trace.test_added_by is not None,
+    )
+
+
+def _nothing_green(repository: Repository) -> str:
+    if lineage.is_shallow(repository):
+        return "No commit of this shallow clone is green; `git fetch --unshallow` would let the search go on."
+    return f"No green commit was found, looking up to {lineage.HORIZON} commits back."
+
+
+def _account(repository: Repository, subject: Subject, trace: Trace, culprit: str) -> str:
+    named = lineage.describe(repository, culprit)
+    if trace.test_added_by == culprit:
+        return f"{subject} has failed ever since {named} added or changed it."
+    sentences = [f"{named} broke {subject}."]
+    if len(lineage.parents_of(repository, culprit)) > 1:
+        sentences.append("It is a merge, and neither side fails so by itself.")
+    if trace.test_added_by:
+        sentences.append(f"The test came later, with {lineage.describe(repository, trace.test_added_by)}.")
+    if trace.untestable:
+        first, count = trace.untestable[0][:10], len(trace.untestable)
+        sentences.append(
+            f"The {count} before it, from {first}, fail for another reason and may share the blame."
+        )
+    return " ".join(sentences)

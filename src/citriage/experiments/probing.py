@@ -1,0 +1,122 @@
+"""Runs the same few tests on one commit after another, in one tree, and says what each run showed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from citriage.checks.causes import find_causes
+from citriage.checks.model import SETUP, CaseResult, CheckResult, CheckRun, Target
+from citriage.checks.running import run_checks, run_targets
+from citriage.gate.comparison import Subject, passed
+from citriage.recipe.model import Recipe
+from citriage.workspace.lab import Tree
+
+Sighting = Literal["green", "absent", "same", "similar", "other"]
+"""`similar` is the same kind of error with other values; `other` is any failure that says nothing about ours."""
+
+_ERROR_LINE = re.compile(r"^(?:E  .*|[\w.]{1,200}(?:Error|Exception)\b.*)", re.MULTILINE)
+_ERROR_KIND = re.compile(r"\b(?!Assert)[A-Z]\w*(?:Error|Exception)\b|\bpanic:|\btimed? ?out\b", re.ASCII)
+_INCIDENTAL = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+|line \d+|\(\d+(\.\d+s)?\)|\S*/")
+
+
+class Prober:
+    def __init__(self, tree: Tree, recipe: Recipe) -> None:
+        self._tree, self._recipe = tree, recipe
+        self._runs: dict[tuple[str, tuple[Target, ...]], CheckRun] = {}
+
+    @property
+    def probes(self) -> int:
+        return len(self._runs)
+
+    def run(self, commit: str, targets: Sequence[Target]) -> CheckRun:
+        key = commit, tuple(targets)
+        if key not in self._runs:
+            self._tree.move_to(commit)
+            self._runs[key] = run_targets(self._tree, self._recipe, targets)
+        return self._runs[key]
+
+    def run_all(self, commit: str) -> CheckRun:
+        self._tree.move_to(commit)
+        return run_checks(self._tree, self._recipe.checks)
+
+    def enough_to_show(self, commit: str, targets: Sequence[Target]) -> Sequence[Target]:
+        """The targets; or their whole checks, where some fail only among the other tests."""
+        run = self.run(commit, targets)
+        if all(verdict_on(subject, run) is False for subject in as_subjects(targets)):
+            return targets
+        return as_targets(Subject(target.check) for target in targets)
+
+
+class Symptom:
+    """One failure as it shows on one commit, to be looked for on others."""
+
+    def __init__(self, prober: Prober, commit: str, subject: Subject) -> None:
+        self._prober, self.subject = prober, subject
+        self._targets = prober.enough_to_show(commit, as_targets([subject]))
+        run = prober.run(commit, self._targets)
+        self._original, case = run.result(subject.check), case_of(subject, run)
+        self.test_file = case.file if case else None
+        self.text = case.message if case else self._original.output if self._original else ""
+
+    def on(self, commit: str) -> Sighting:
+        run = self._prober.run(commit, self._targets)
+        result = run.result(self.subject.check)
+        match verdict_on(self.subject, run):
+            case True:
+                return "green"
+            case False if result and self._original:
+                return self._likeness(result, self._original)
+        return "absent" if result and result.green else "other"
+
+    def _likeness(self, result: CheckResult, original: CheckResult) -> Sighting:
+        if self.subject.test is None:
+            return "same" if _reasons(result) & _reasons(original) else "other"
+        message = (result.tests or {})[self.subject.test].message
+        if _headline(message) == _headline(self.text):
+            return "same"
+        return "similar" if _error_kind(message) == _error_kind(self.text) else "other"
+
+
+def verdict_on(subject: Subject, run: CheckRun) -> bool | None:
+    """Whether it passed. None where the run does not tell."""
+    if result := run.result(subject.check):
+        return passed(subject, result)
+    return subject.check == SETUP or None
+
+
+def case_of(subject: Subject, run: CheckRun) -> CaseResult | None:
+    result = run.result(subject.check)
+    return (result.tests or {}).get(subject.test) if result and subject.test else None
+
+
+def as_targets(subjects: Iterable[Subject]) -> tuple[Target, ...]:
+    """One for each check. A whole check takes in its tests."""
+    by_check: dict[str, dict[str | None, None]] = {}
+    for subject in subjects:
+        by_check.setdefault(subject.check, {})[subject.test] = None
+    return tuple(
+        Target(check=check, tests=() if None in tests else tuple(filter(None, tests)))
+        for check, tests in by_check.items()
+    )
+
+
+def as_subjects(targets: Iterable[Target]) -> list[Subject]:
+    return [Subject(target.check, test) for target in targets for test in target.tests or [None]]
+
+
+def _reasons(result: CheckResult) -> set[str]:
+    if result.timed_out:
+        return {"timed out"}
+    return {cause.fingerprint for cause in find_causes(CheckRun(commit="", results=(result,)))}
+
+
+def _headline(message: str) -> str:
+    """Values stay in: a test that once got 7 instead of 5 had another fault than one that gets 4."""
+    error = _ERROR_LINE.search(message)
+    lines = [error.group()] if error else message.strip().splitlines()[:3]
+    return _INCIDENTAL.sub("", " ".join(lines)[:400])
+
+
+def _error_kind(message: str) -> str | None:
+    found = _ERROR_KIND.search(_headline(message))
+    return found and found.group()

@@ -1,0 +1,111 @@
+"""Splits a commit into hunks, and reverses any of them on a later commit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from citriage.experiments.lineage import parents_of
+from citriage.gate.paths import is_ci, is_lock, is_manifest, is_source, is_test
+from citriage.repairs.splicing import Splice, find_moved, lines, overwrite, splices, transplant
+from citriage.workspace.repository import Repository
+
+MAX_FILE_BYTES = 2**20
+"""A larger file is reversed whole."""
+
+
+@dataclass(frozen=True)
+class Hunk:
+    commit: str
+    path: str
+    """As the commit left it; for a deleted file, as it was."""
+    reversal: Splice | None = None
+    """On the file's lines at `commit`. None for the adding, deleting, renaming or replacing of a whole file."""
+    old_path: str | None = None
+    """For a whole file, where it was before, if anywhere."""
+
+    @property
+    def only_adds(self) -> bool:
+        return not self.reversal.new if self.reversal else self.old_path is None
+
+
+def hunks_of(repository: Repository, commit: str) -> list[Hunk]:
+    """All but those of tests, CI and dependencies, which no revert may touch."""
+    parent = parents_of(repository, commit)[0]
+    moves = [move for move in _moves(repository, parent, commit) if not any(map(_is_off_limits, move))]
+    old = repository.read_many(parent, [old_path for old_path, _ in moves])
+    new = repository.read_many(commit, [path for _, path in moves])
+    return [
+        hunk
+        for old_path, path in moves
+        for hunk in _split(Hunk(commit, path, None, old_path), old.get(old_path), new.get(path))
+    ]
+
+
+def reverse(repository: Repository, hunks: Sequence[Hunk], onto: str) -> str:
+    """A commit on top of `onto`. The hunks of later commits must come first. One with no place is left out."""
+    files: dict[str, bytes | None] = {}
+    for commit, own in groupby(hunks, key=lambda hunk: hunk.commit):
+        reverser = _Reverser(repository, commit, onto, files)
+        for hunk in sorted(own, key=lambda hunk: hunk.reversal or (-1,), reverse=True):
+            reverser.reverse(hunk)
+    return repository.commit_files(onto, files, "Reverse some hunks") if files else onto
+
+
+def _is_off_limits(path: str) -> bool:
+    return is_test(path) or is_ci(path) or is_manifest(path) or is_lock(path)
+
+
+def _moves(repository: Repository, base: str, commit: str) -> Iterator[tuple[str, str]]:
+    """The old and the new path of each changed file."""
+    fields = iter(
+        repository.git("diff-tree", "-r", "-z", "-M", "--name-status", base, commit).split("\0")[:-1]
+    )
+    for status in fields:
+        path = next(fields)
+        yield path, next(fields) if status.startswith("R") else path
+
+
+def _split(whole: Hunk, old: bytes | None, new: bytes | None) -> list[Hunk]:
+    if old is None:
+        return [Hunk(whole.commit, whole.path)] if new is not None else []
+    if new is None or b"\0" in old + new or len(old + new) > MAX_FILE_BYTES:
+        return [whole]
+    edits = [Hunk(whole.commit, whole.path, splice) for splice in splices(lines(new), lines(old))]
+    return edits if whole.old_path == whole.path else [*edits, whole]
+
+
+@dataclass
+class _Reverser:
+    repository: Repository
+    commit: str
+    onto: str
+    files: dict[str, bytes | None]
+
+    @cached_property
+    def _later(self) -> dict[str, str]:
+        return dict(_moves(self.repository, self.commit, self.onto))
+
+    def reverse(self, hunk: Hunk) -> None:
+        path = self._later.get(hunk.path, hunk.path)
+        if hunk.reversal:
+            self._reverse_lines(
+                hunk.reversal, lines(self.repository.read(self.commit, hunk.path) or b""), path
+            )
+        elif hunk.old_path is None:
+            self.files[path] = None
+        elif hunk.old_path == hunk.path:
+            self.files[path] = self.repository.read(parents_of(self.repository, self.commit)[0], hunk.path)
+        else:
+            self.files.update({hunk.old_path: self._content(path), path: None})
+
+    def _reverse_lines(self, reversal: Splice, then: list[bytes], path: str) -> None:
+        elsewhere = [(find_moved, other) for other in self._later.values() if is_source(other)]
+        for place, file in [(transplant, path), *elsewhere, (overwrite, path)]:
+            now = lines(self._content(file) or b"")
+            if now and (splice := place(reversal, then, now)):
+                self.files[file] = b"".join(splice.on(now))
+                return
+
+    def _content(self, path: str) -> bytes | None:
+        return self.files[path] if path in self.files else self.repository.read(self.onto, path)

@@ -1,0 +1,157 @@
+"""Proposes the narrowest revert that mends a failure, or says why there is none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from citriage.checks.model import CheckRun, Target
+from citriage.experiments import lineage
+from citriage.experiments.probing import Prober, case_of, verdict_on
+from citriage.frozen import Frozen
+from citriage.gate.comparison import Subject, compare, failures
+from citriage.gate.judge import judge_change
+from citriage.gate.paths import is_lock, is_manifest, is_test
+from citriage.gate.policy import Policy
+from citriage.gate.wording import listed
+from citriage.repairs.hunks import Hunk
+from citriage.repairs.model import Proposal
+from citriage.repairs.narrowing import Narrower
+from citriage.workspace.lab import Lab
+from citriage.workspace.repository import Repository
+
+MAX_HUNK_CHARACTERS = 6000
+MAX_WIDENINGS = 3
+"""How often a revert is searched for again, to spare something that it broke."""
+
+
+class Narrowed(Frozen):
+    hunks: str
+    """The guilty part of the culprit's change, as a diff; all of it where none could be singled out."""
+    proposal: Proposal | None
+    reason: str
+    """What was found; with no proposal, why there is none."""
+    culprits: tuple[str, ...] = ()
+    """The commits that the guilty hunks come from."""
+    test_looks_outdated: bool = False
+    """The code was changed on purpose, or the test itself was. A person must choose between them."""
+
+
+def narrow_revert(
+    lab: Lab,
+    policy: Policy,
+    commit: str,
+    targets: Sequence[Target],
+    culprit: str,
+    *,
+    before: CheckRun | None = None,
+) -> Narrowed:
+    """`before`, all the checks on `commit`, saves running them."""
+    with lab.tree(commit) as tree:
+        prober = Prober(tree, lab.recipe)
+        narrower = Narrower(lab.repository, prober, policy, commit, targets)
+        needed = narrower.mend(culprit)
+        if needed is None:
+            return _nothing_mends(lab.repository, culprit)
+        before = before or prober.run_all(commit)
+        return _Revert(lab.repository, policy, prober, narrower, before, targets).settle(needed)
+
+
+@dataclass(frozen=True)
+class _Revert:
+    repository: Repository
+    policy: Policy
+    prober: Prober
+    narrower: Narrower
+    before: CheckRun
+    targets: Sequence[Target]
+
+    def settle(self, needed: list[Hunk]) -> Narrowed:
+        guards: list[Subject] = []
+        for _ in range(MAX_WIDENINGS):
+            verdict = judge_change(
+                self.repository, self.policy, self.before.commit, self._commit(needed), "bug"
+            )
+            if verdict.verdict != "pass":
+                refusal = next(check.detail for check in verdict.checks if not check.passed)
+                return self._answer(needed, f"Reversing {self._what(needed)} would mend it, but {refusal}.")
+            if not (broken := self._broken_by(needed)):
+                return self._propose(needed)
+            guards += broken
+            if not (wider := self.narrower.fewest(guards)):
+                break
+            needed = wider
+        return self._at_odds(needed, guards)
+
+    def _commit(self, needed: Sequence[Hunk]) -> str:
+        return self.narrower.reversed_on(self.before.commit, needed)
+
+    def _broken_by(self, needed: Sequence[Hunk]) -> list[Subject]:
+        after = self.prober.run_all(self._commit(needed))
+        lost = [shortfall.subject for shortfall in compare(self.before, after, self.targets)]
+        # A test that could not run before, and came with the culprit, needs what the revert takes away.
+        uncovered = [
+            each for result in after.red for each in failures(result) if verdict_on(each, self.before) is None
+        ]
+        return [*lost, *(each for each in uncovered if self._came_with_culprit(each, after))]
+
+    def _came_with_culprit(self, subject: Subject, run: CheckRun) -> bool:
+        case = case_of(subject, run)
+        changed = {
+            path for each in self.narrower.hunks for path in lineage.paths_changed_by(self.repository, each)
+        }
+        return case is not None and case.file in changed
+
+    def _at_odds(self, needed: Sequence[Hunk], broken: Sequence[Subject]) -> Narrowed:
+        conflict = f"Reversing {self._what(needed)} would mend it, but would break {listed(broken)}"
+        if any(self._came_with_culprit(each, self.before) for each in broken):
+            reason = (
+                f"{conflict}, changed with it. The change looks deliberate, and the failing test outdated."
+            )
+            return self._answer(needed, reason).model_copy(update={"test_looks_outdated": True})
+        return self._answer(needed, f"{conflict}.")
+
+    def _propose(self, needed: Sequence[Hunk]) -> Narrowed:
+        patch = self.repository.diff(self.before.commit, self._commit(needed))
+        first = lineage.subject_of(self.repository, needed[0].commit)
+        paths = [change.path for change in self.repository.changes(self.before.commit, self._commit(needed))]
+        explanation = (
+            f"This is a revert, not a forward fix: it takes away {self._what(needed)}, in {listed(paths)}. "
+            "Whatever those lines were meant to bring is gone until someone redoes it."
+        )
+        proposal = Proposal(
+            kind="bug",
+            method="revert",
+            patch=patch,
+            title=f'Revert the breaking part of "{first}"',
+            explanation=explanation,
+        )
+        return self._answer(needed, f"Reversing {self._what(needed)} mends it.", proposal)
+
+    def _answer(self, needed: Sequence[Hunk], reason: str, proposal: Proposal | None = None) -> Narrowed:
+        hunks = self.repository.diff(self._commit(needed), self.before.commit)[:MAX_HUNK_CHARACTERS]
+        return Narrowed(hunks=hunks, proposal=proposal, reason=reason, culprits=tuple(self._shares(needed)))
+
+    def _shares(self, needed: Sequence[Hunk]) -> dict[str, int]:
+        counts = {culprit: sum(hunk.commit == culprit for hunk in needed) for culprit in self.narrower.hunks}
+        return {culprit: count for culprit, count in counts.items() if count}
+
+    def _what(self, needed: Sequence[Hunk]) -> str:
+        def part(culprit: str, count: int) -> str:
+            total = len(self.narrower.hunks[culprit])
+            share = f"{count} of the {total} source hunks" if count < total else "the source changes"
+            return f"{share} of {lineage.describe(self.repository, culprit)}"
+
+        return " and ".join(part(*share) for share in self._shares(needed).items())
+
+
+def _nothing_mends(repository: Repository, culprit: str) -> Narrowed:
+    named, paths = lineage.describe(repository, culprit), lineage.paths_changed_by(repository, culprit)
+    tests = [path for path in paths if is_test(path)]
+    manifests = [path for path in paths if is_manifest(path) or is_lock(path)]
+    reason = f"No reversal of the source changes of {named} mends it."
+    if manifests:
+        reason += f" It also changed {listed(manifests)}, which a bug fix may not touch."
+    elif tests:
+        reason += f" It changed {listed(tests)}: the test may be wrong, or ahead of the code."
+    shown = [path for path in paths if not is_lock(path)]
+    hunks = repository.diff(f"{culprit}^", culprit, shown)[:MAX_HUNK_CHARACTERS] if shown else ""
+    return Narrowed(hunks=hunks, proposal=None, reason=reason, culprits=(culprit,))

@@ -1,0 +1,87 @@
+"""Makes an old edit on text that has changed since, where git's own merge would give up."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+_TOKEN = re.compile(rb"\w+|[ \t]+|.", re.DOTALL)
+MAX_TOKENS = 4000
+"""Comparing word by word takes quadratic time at worst."""
+
+Pieces = Sequence[bytes]
+
+
+class Splice(NamedTuple):
+    """Replaces `pieces[start:end]`."""
+
+    start: int
+    end: int
+    new: tuple[bytes, ...]
+
+    def on(self, pieces: Pieces) -> list[bytes]:
+        return [*pieces[: self.start], *self.new, *pieces[self.end :]]
+
+
+def lines(content: bytes) -> list[bytes]:
+    return content.splitlines(keepends=True)
+
+
+def splices(old: Pieces, new: Pieces) -> list[Splice]:
+    """What turns `old` into `new`, top to bottom."""
+    steps = SequenceMatcher(None, old, new, autojunk=len(new) > MAX_TOKENS).get_opcodes()
+    return [
+        Splice(start, end, tuple(new[low:high])) for tag, start, end, low, high in steps if tag != "equal"
+    ]
+
+
+def transplant(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
+    """The splice of lines that does to `now` what this one does to `then`, and keeps every later change."""
+    was, stands = _locate(splice, then, now)
+    wanted = [*then[was.start : splice.start], *splice.new, *then[splice.end : was.stop]]
+    merged = wanted if then[was] == now[stands] else _merge_words(then[was], wanted, now[stands])
+    return None if merged is None else Splice(stands.start, stands.stop, tuple(merged))
+
+
+def find_moved(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
+    """For lines that stand elsewhere now, unchanged, and only once."""
+    margin = 0 if splice.end > splice.start else 1
+    before = min(margin, splice.start)
+    sought = list(then[splice.start - before : splice.end + margin])
+    places = [place for place in range(len(now)) if list(now[place : place + len(sought)]) == sought]
+    if len(places) != 1:
+        return None
+    return Splice(places[0] + before, places[0] + before + splice.end - splice.start, splice.new)
+
+
+def overwrite(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
+    """For lines that were rewritten later, one for one: the rewrite is lost with them."""
+    was, stands = _locate(splice, then, now)
+    if was.stop - was.start != stands.stop - stands.start:
+        return None
+    shift = stands.start - was.start
+    return Splice(splice.start + shift, splice.end + shift, splice.new)
+
+
+def _locate(splice: Splice, then: Pieces, now: Pieces) -> tuple[slice, slice]:
+    """The spliced pieces, widened over every later change that overlaps them, in `then` and in `now`."""
+    start, end, moved_by, grown_by = splice.start, splice.end, 0, 0
+    for later in splices(then, now) if then != now else ():
+        growth = len(later.new) - (later.end - later.start)
+        if later.end <= splice.start:
+            moved_by += growth
+        elif later.start < splice.end:
+            start, end, grown_by = min(start, later.start), max(end, later.end), grown_by + growth
+    return slice(start, end), slice(start + moved_by, end + moved_by + grown_by)
+
+
+def _merge_words(then: Pieces, wanted: Pieces, now: Pieces) -> list[bytes] | None:
+    old, new, merged = (_TOKEN.findall(b"".join(side)) for side in (then, wanted, now))
+    if max(len(old), len(merged)) > MAX_TOKENS:
+        return None
+    found = [(splice, *_locate(splice, old, merged)) for splice in splices(old, new)]
+    if any(old[was] != merged[stands] for _, was, stands in found):
+        return None
+    for splice, _, stands in reversed(found):
+        merged[stands] = splice.new
+    return lines(b"".join(merged))

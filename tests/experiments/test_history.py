@@ -1,0 +1,130 @@
+import pytest
+
+from citriage.experiments.history import study_history
+from support.shop import SOURCE, TEST_FILE, Shop, red_lab
+
+pytestmark = pytest.mark.needs("bwrap")
+
+NEW_TEST = "def test_half():\n    assert prices.half(8) == {}"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path / "shop")
+
+
+def study(repo, last_green=None, **checks):
+    with red_lab(repo, **checks) as (lab, seen, targets):
+        return study_history(lab, repo.head, targets, last_green=last_green, seen=seen)
+
+
+def test_the_culprit_is_found_with_no_hint(shop):
+    green = shop.work(3)
+    culprit = shop.break_discount().commit("Tidy the discount")
+    shop.work(6)
+    found = study(shop)
+    assert (found.culprit, found.subject, found.last_green) == (culprit, "Tidy the discount", green)
+    assert not (found.red_at_green or found.test_is_new or found.manifests_changed)
+
+
+def test_evidence_leaves_two_probes_besides_the_ends(shop):
+    green = shop.head
+    shop.work(5)
+    culprit = shop.break_discount().commit("Tidy", {"requirements.txt": "\n"})
+    shop.work(25)
+    found = study(shop, green)
+    assert (found.culprit, found.manifests_changed) == (culprit, True)
+    assert found.probes <= 4
+
+
+def test_red_at_the_last_green_commit_blames_no_commit(shop):
+    green = shop.break_discount().commit("Passed in CI")
+    shop.work(3)
+    found = study(shop, green)
+    assert (found.red_at_green, found.culprit, found.probes) == (True, None, 2)
+
+
+def test_a_shallow_clone_with_no_green_commit_says_how_to_go_on(shop, tmp_path):
+    shop.break_discount().commit("Break")
+    shop.work(20)
+    shop.git("clone", "--quiet", "--depth=20", f"file://{shop.path}", str(tmp_path / "clone"))
+    shop.path = tmp_path / "clone"
+    found = study(shop)
+    assert (found.culprit, found.last_green) == (None, None)
+    assert "--unshallow" in found.summary
+    assert found.probes <= 4
+
+
+def test_the_real_commit_inside_a_merged_branch_is_named(shop):
+    shop.git("switch", "--quiet", "--create", "feature")
+    shop.work()
+    culprit = shop.break_discount().commit("Break")
+    shop.work()
+    shop.git("switch", "--quiet", "main")
+    green = shop.commit("Notes", {"NOTES.md": "Notes\n"})
+    shop.git("merge", "--quiet", "--no-edit", "feature")
+    assert study(shop, green).culprit == culprit
+
+
+def test_a_merge_of_two_green_sides_is_itself_the_culprit(shop):
+    shop.git("switch", "--quiet", "--create", "feature")
+    shop.replace('f"${price}"', 'f"${total([price])}"').commit("Use the total")
+    shop.git("switch", "--quiet", "main")
+    shop.replace("sum(prices)", "float(sum(prices))").commit("Return a float")
+    shop.git("merge", "--quiet", "--no-edit", "feature")
+    found = study(shop)
+    assert found.culprit == shop.head
+    assert "merge" in found.summary
+
+
+def test_a_culprit_among_commits_that_do_not_build(shop):
+    green = shop.head
+    shop.replace("total(prices):", "total(prices)").commit("Lose a colon")
+    culprit = shop.break_discount().commit("Break")
+    shop.work()
+    shop.replace("total(prices)", "total(prices):").commit("Put the colon back")
+    assert study(shop, green).culprit == culprit
+
+
+def test_an_old_failure_of_the_same_test_is_not_taken_for_this_one(shop):
+    green = shop.head
+    shop.replace("/ 100", "/ 10").commit("An old mistake")
+    shop.work(4)
+    shop.replace("/ 10", "/ 100").commit("Mend it")
+    culprit = shop.break_discount().commit("Break")
+    assert study(shop, green).culprit == culprit
+
+
+def test_an_import_error_that_hides_an_older_failure_has_its_own_culprit(shop):
+    shop.break_discount().commit("The hidden one")
+    shop.work()
+    culprit = shop.replace("def total", "import nowhere\n\n\ndef total").commit("Import")
+    shop.work()
+    assert study(shop).culprit == culprit
+
+
+def test_a_test_newer_than_the_bug_is_carried_back(shop):
+    shop.append("def half(price):\n    return price / 2").commit("Add half")
+    culprit = shop.replace("price / 2", "price / 4").commit("Break, unnoticed")
+    green = shop.work()
+    shop.append(NEW_TEST.format(4), TEST_FILE).commit("Test half")
+    found = study(shop, green)
+    assert (found.culprit, found.test_is_new, found.red_at_green) == (culprit, True, False)
+
+
+def test_a_test_that_never_passed_blames_the_commit_that_brought_it(shop):
+    shop.work()
+    shop.append("def half(price):\n    return price / 2").append(NEW_TEST.format(5), TEST_FILE)
+    culprit = shop.commit("Add half")
+    shop.work()
+    found = study(shop)
+    assert (found.culprit, found.test_is_new, found.last_green) == (culprit, True, None)
+
+
+def test_a_check_with_no_tests_is_bisected_past_its_other_failures(shop):
+    green = shop.head
+    shop.commit("Leave an import", {"src/spare.py": "import os\n"})
+    shop.commit("Remove it", {"src/spare.py": None})
+    culprit = shop.replace("sum(prices)", "sum(values)").commit("Rename")
+    shop.append("# A note", SOURCE).commit("Note")
+    assert study(shop, green, lint="ruff check src").culprit == culprit

@@ -1,0 +1,91 @@
+import pytest
+
+from citriage.gate.policy import Policy
+from citriage.repairs.reverting import narrow_revert
+from support.shop import PYTEST, SOURCE, TEST_FILE, Shop, red_lab
+
+pytestmark = pytest.mark.needs("bwrap")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path / "shop")
+
+
+def narrow(repo, culprit, policy=None, **checks):
+    with red_lab(repo, **checks) as (lab, seen, targets):
+        return narrow_revert(lab, policy or Policy(), repo.head, targets, culprit, before=seen)
+
+
+def changed_lines(narrowed):
+    lines = narrowed.proposal.patch.splitlines()
+    return [line for line in lines if line[0] in "+-" and line[:3] not in ("+++", "---")]
+
+
+def test_the_good_work_of_the_culprit_survives(shop):
+    shop.replace("sum(prices)", "sum(prices, 0)").break_discount().append("def free():\n    return 0")
+    shop.replace("import prices", "import prices\nfrom prices import free", TEST_FILE)
+    narrowed = narrow(shop, shop.commit("Add free"))
+    assert changed_lines(narrowed) == ["-    return price + cut", "+    return price - cut"]
+    assert "1 of the 3" in narrowed.proposal.explanation
+    assert "+    return price + cut" in narrowed.hunks
+
+
+def test_later_changes_to_the_file_and_to_the_very_line_are_kept(shop):
+    culprit = shop.break_discount().commit("Break")
+    shop.replace("cut", "saving").commit("Rename a variable")
+    shop.git("mv", SOURCE, "src/pricing.py")
+    shop.replace("import prices", "import pricing as prices", TEST_FILE).commit("Rename the file")
+    assert changed_lines(narrow(shop, culprit)) == [
+        "-    return price + saving",
+        "+    return price - saving",
+    ]
+
+
+def test_a_hunk_that_the_linter_needs_goes_along(shop):
+    shop.replace("def total", "import operator\n\n\ndef total").replace(
+        "price - cut", "operator.add(price, cut)"
+    )
+    narrowed = narrow(shop, shop.commit("Use operator"), test=PYTEST, lint="ruff check --select F src")
+    assert {"-import operator", "+    return price - cut"} < set(changed_lines(narrowed))
+
+
+def test_a_second_culprit_behind_the_first_is_reversed_too(shop):
+    first = shop.replace("/ 100", "/ 10").commit("One")
+    shop.work()
+    second = shop.break_discount().commit("Two")
+    narrowed = narrow(shop, first)
+    assert narrowed.culprits == (first, second)
+    assert len(changed_lines(narrowed)) == 4
+
+
+def test_a_protected_hunk_is_named_and_left(shop):
+    narrowed = narrow(shop, shop.break_discount().commit("Break"), Policy(protected=(SOURCE,)))
+    assert narrowed.proposal is None
+    assert f"{SOURCE} is protected" in narrowed.reason
+    assert "price + cut" in narrowed.hunks
+
+
+def test_hunks_in_too_many_files_are_not_proposed(tmp_path):
+    test = "import a, b\n\ndef test_sum():\n    assert a.A + b.B == 2\n"
+    shop = Shop(tmp_path / "shop", {"src/a.py": "A = 1\n", "src/b.py": "B = 1\n", TEST_FILE: test})
+    narrowed = narrow(
+        shop, shop.commit("Break", {"src/a.py": "A = 2\n", "src/b.py": "B = 2\n"}), Policy(max_files=1)
+    )
+    assert narrowed.proposal is None
+    assert "2 files" in narrowed.reason
+
+
+def test_a_deliberate_change_with_its_other_tests_updated_is_not_reverted(tmp_path):
+    forgotten = 'import prices\n\ndef test_receipt():\n    assert prices.label(1) == "$1"\n'
+    shop = Shop(tmp_path / "shop", {"tests/test_receipt.py": forgotten})
+    shop.replace('f"${price}"', 'f"{price} USD"').replace('"$5"', '"5 USD"', TEST_FILE)
+    narrowed = narrow(shop, shop.commit("Name the currency"))
+    assert (narrowed.proposal, narrowed.test_looks_outdated) == (None, True)
+    assert "test_label" in narrowed.reason
+
+
+def test_a_test_is_never_reverted(shop):
+    narrowed = narrow(shop, shop.replace("== 180", "== 190", TEST_FILE).commit("Expect more"))
+    assert narrowed.proposal is None
+    assert TEST_FILE in narrowed.reason
