@@ -1,0 +1,224 @@
+"""Packages under pip, uv and Poetry."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatch
+from functools import cached_property
+from importlib import resources
+from typing import Any
+
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from citriage.ecosystems.packages import Entry, Format, Package, Project, closure
+from citriage.ecosystems.python import requirements
+from citriage.ecosystems.python.indexes import index_options
+from citriage.ecosystems.python.providers import PROVIDERS, WELL_KNOWN
+from citriage.ecosystems.python.requirements import UV_CONSTRAINTS, is_poetrys
+from citriage.ecosystems.releases import Pin, respell_caret
+from citriage.ecosystems.tables import sections
+from citriage.workspace.lab import Tree
+
+_REQUIREMENTS = r"[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/[^/]+\.(txt|in)"
+_INCLUDE = re.compile(
+    r"(?:^|\s)(?:-(?P<kind>[rc])\s*|--(?P<long>requirement|constraint)s?[\s=]+)['\"]?(?P<file>[\w./-]+)"
+)
+_FORMATS: dict[str, Format] = {
+    "pyproject.toml": requirements.Pyproject(),
+    "setup.cfg": requirements.SetupCfg(),
+    "setup.py": requirements.SetupPy(),
+}
+
+# The environment that the checks use: one that set-up made, else the one on the PATH.
+_FIND_PYTHON = """
+python=
+for folder in {folders} .venv venv $(dirname */pyvenv.cfg .[!.]*/pyvenv.cfg .[tn]ox/*/pyvenv.cfg); do
+  if [ -z "$python" ] && [ -x "$folder/bin/python" ]; then python=$folder/bin/python; fi
+done
+python=${{python:-$(command -v python || command -v python3)}}
+"""
+# An environment that uv made has no pip, but the standard library carries one.
+_FIND_PIP = """
+bundled=$("$python" -Ic 'import importlib.util as u, pathlib
+if not u.find_spec("pip"): print(*pathlib.Path(u.find_spec("ensurepip").origin).parent.glob("*/pip-*.whl"))')
+pip() { PYTHONPATH=$bundled "$python" -m pip --disable-pip-version-check "$@"; }
+"""
+
+
+class PythonProject(Project):
+    MARKERS = re.compile(rf"(^|/)(pyproject\.toml|setup\.(cfg|py)|{_REQUIREMENTS})$")
+    LOCKS = ("uv.lock", "poetry.lock")
+    STALE = re.compile(
+        r"lockfile (at `uv.lock` )?needs to be updated|pyproject.toml changed significantly since poetry.lock"
+        r"|poetry.lock is not (consistent|up to date) with|which doesn't match any versions, version solving"
+    )
+    MISSING = re.compile(r"No module named '?(\w+)(?![\w.])")
+    LOGGED = re.compile(
+        r"(?:(?:^|\s)\+ |Requirement already satisfied: |[-•] (?:Installing|Updating|Downgrading) )"
+        r"(?P<name>[\w.-]+)(?:==| \((?:\S+ -> )?|[^\n]{0,300}? in /[^\n]{0,2000} \()(?P<version>\d[\w.!+]*)(?:\)|\s|$)",
+        re.M,
+    )
+    SOURCES = (".py",)
+    IMPORT = re.compile(r"^[ \t]*(?:from|import) +([\w., ]+)", re.M)
+    UNBUILT = re.compile(
+        r"(?:Failed building wheel for|Failed to build|Failed to download and build) [`']?([\w.-]+)"
+    )
+    OUR_LACK = re.compile(
+        r"requires a different Python|command '[\w/+-]+' failed: No such|\.h: No such file|pg_config|pkg-config"
+        r"|can't find Rust compiler|does not satisfy Python|is not supported by the project"
+    )
+    KEEP_SWAPS = {"UV_NO_SYNC": "1"}
+
+    def canonical(self, name: str) -> str:
+        return canonicalize_name(name)
+
+    def provider(self, module: str) -> str:
+        return PROVIDERS.get(module, self.canonical(module))
+
+    def is_well_known(self, name: str) -> bool:
+        return name in WELL_KNOWN
+
+    def is_runner(self, name: str) -> bool:
+        return bool(re.fullmatch(r"pytest(-.*)?|tox|nox|coverage|pip|uv|poetry", name))
+
+    def logged(self, log: str) -> Iterator[Package]:
+        yield from super().logged(log)
+        for listed in re.findall(r"Successfully installed (.+)", log):
+            for name, _, version in (word.rpartition("-") for word in listed.split()):
+                yield Package(self.canonical(name), version)
+
+    @cached_property
+    def _pyproject(self) -> dict[str, Any]:
+        return self.toml(self.path("pyproject.toml"))
+
+    @cached_property
+    def _included(self) -> dict[str, bool]:
+        """The files that the commands hand to an installer, and whether each only constrains."""
+        steps = (*self.recipe.setup, *self.recipe.checks)
+        waiting = [(folder, step.command) for step in steps for folder in (step.directory, self.directory)]
+        found: dict[str, bool] = {}
+        while waiting:
+            folder, text = waiting.pop(0)
+            for hit in _INCLUDE.finditer(text):
+                file = posixpath.normpath(posixpath.join(folder, hit["file"]))
+                if file.endswith((".txt", ".in")) and file in self.files and file not in found:
+                    found[file] = (hit["kind"] or hit["long"]).startswith("c")
+                    waiting.append((posixpath.dirname(file), self.text(file)))
+        return found
+
+    @cached_property
+    def _requirement_files(self) -> list[str]:
+        if self._included or self.locks:
+            return list(self._included)
+        usual = re.compile(re.escape(self.path("x")[:-1]) + f"({_REQUIREMENTS})")
+        return sorted(filter(usual.fullmatch, self.files), key=len)
+
+    def manifests(self) -> dict[str, Format]:
+        members = [
+            each for _, listed in sections(self._pyproject, ["tool.uv.workspace.members"]) for each in listed
+        ]
+        patterns = [self.path(f"{member}/pyproject.toml") for member in members]
+        return {
+            **dict.fromkeys(self._requirement_files, requirements.RequirementsFile()),
+            **{self.path(name): kind for name, kind in _FORMATS.items() if self.path(name) in self.files},
+            **{
+                file: _FORMATS["pyproject.toml"]
+                for each in patterns
+                for file in self.files
+                if fnmatch(file, each)
+            },
+        }
+
+    def _uses(self, tool: str) -> bool:
+        """Whether this tool resolves the project, and does not merely install as pip would."""
+        return bool(re.search(rf"\b{tool} (sync|run|install|lock)\b", self.commands) or self._locked_by(tool))
+
+    def _locked_by(self, tool: str) -> bool:
+        return self.path(f"{tool}.lock") in self.locks
+
+    def _python(self, tree: Tree) -> str:
+        """A script that sets `$python`."""
+        checks = self.recipe.checks
+        named = [(step, hit) for step in checks for hit in re.findall(r"([\w./-]+)/bin/\w", step.command)]
+        folders = [shlex.quote(posixpath.join(tree.inside, step.directory, hit)) for step, hit in named]
+        if self._uses("poetry"):
+            folders.append('"$(poetry env info --path 2>/dev/null || echo .venv)"')
+        return _FIND_PYTHON.format(folders=" ".join([*folders, ".venv", shlex.quote(f"{tree.inside}/.venv")]))
+
+    def installed(self, tree: Tree) -> list[Package]:
+        script = resources.files(__package__).joinpath("inventory.py").read_text()
+        answer = self.ask(tree, f'{self._python(tree)}"$python" -I - <<"END"\n{script}\nEND')
+        return [_distribution(**each) for each in json.loads(answer or "[]")]
+
+    def _pip(self, tree: Tree, arguments: Sequence[str], installed: Sequence[Package]) -> str:
+        variables = [f"{name}={value}" for step in self.recipe.setup for name, value in step.env.items()]
+        texts = [self.commands, *variables, *map(self.text, self._requirement_files)]
+        slow = [each.name for each in installed if each.slow_to_build]
+        options = [*index_options(texts, self._pyproject), *(f"--only-binary={name}" for name in slow)]
+        return f"{self._python(tree)}{_FIND_PIP}pip {shlex.join([*arguments, *options])}"
+
+    def releases(self, tree: Tree, name: str, installed: Sequence[Package]) -> list[str]:
+        answer = self.ask(tree, self._pip(tree, ["index", "versions", name], installed))
+        listed = re.search(r"^Available versions: (.+)", answer, re.M)
+        return listed[1].split(", ") if listed else []
+
+    def swap(self, tree: Tree, pins: Sequence[Pin], installed: Sequence[Package]) -> bool:
+        wanted = [f"{pin.name}=={pin.version}" for pin in pins]
+        quickly = ["--no-compile", "--no-warn-conflicts", "--prefer-binary"]
+        return self.run(tree, self._pip(tree, ["install", *quickly, *wanted], installed))
+
+    def governing(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
+        """An entry for another Python, whose range the installed version does not meet, is left alone."""
+        entries = super().governing(pin, installed)
+        conditional = [entry for entry in entries if ";" in entry.written and pin.replaces]
+        idle = [entry for entry in conditional if not SpecifierSet(entry.spec).contains(str(pin.replaces))]
+        return [entry for entry in entries if entry not in idle]
+
+    def respell(self, entry: Entry, pin: Pin) -> str:
+        if is_poetrys(entry) and not entry.spec.startswith(("~=", "==", ">", "<", "!")):
+            return respell_caret(entry.spec, pin, joint=",")
+        return requirements.respell(entry.spec, pin)
+
+    def hold(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
+        bringers = [entry for entry in self.entries if pin.name in closure([entry.name], installed)]
+        places = [Entry(file, (), "", "") for file, constrains in self._included.items() if constrains]
+        if self._uses("uv") and self.path("pyproject.toml") in self.files:
+            places.insert(0, Entry(self.path("pyproject.toml"), UV_CONSTRAINTS, "", ""))
+        return [self._beside(place, pin) for place in (*places, *bringers, *self.entries)][:1]
+
+    def declare(self, pin: Pin) -> Entry | None:
+        places = [entry for entry in self.entries if not self._included.get(entry.file)]
+        places = [entry for entry in places if entry.section != UV_CONSTRAINTS]
+        places += [Entry(file, (), "", "") for file in self._requirement_files]
+        return self._beside(places[0], pin) if places else None
+
+    def _beside(self, neighbour: Entry, pin: Pin) -> Entry:
+        """A new entry in the same list; exact where all the others there are."""
+        others = [
+            each for each in self.entries if (each.file, each.section) == (neighbour.file, neighbour.section)
+        ]
+        frozen = len(others) > 1 and all(each.spec.startswith("==") for each in others)
+        spec = requirements.respell("", replace(pin, exact=pin.exact or frozen))
+        return Entry(neighbour.file, neighbour.section, pin.name, spec)
+
+    def lock(self, tree: Tree, pins: Sequence[Pin]) -> bool:
+        scripts = []
+        if self._locked_by("uv"):
+            scripts.append(
+                shlex.join(["uv", "lock", *(f"--upgrade-package={pin.name}=={pin.version}" for pin in pins)])
+            )
+        if self._locked_by("poetry"):  # before version 2, a plain `lock` also upgraded everything
+            scripts.append("poetry lock $(poetry lock --help | grep -o -m1 -e --no-update || true)")
+        return all(self.run(tree, f"unset UV_LOCKED UV_FROZEN\n{script}") for script in scripts)
+
+
+def _distribution(
+    name: str, version: str, modules: list[str], requires: list[str], slow_to_build: bool
+) -> Package:
+    folders = tuple(f"-packages/{module}{end}" for module in modules for end in ("/", ".py"))
+    needs = tuple(map(canonicalize_name, requires))
+    return Package(canonicalize_name(name), version, tuple(modules), folders, needs, slow_to_build)

@@ -1,0 +1,62 @@
+"""Turns changed entries into a patch, with the locks regenerated, and tries it on a fresh set-up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from citriage.ecosystems.packages import Entry
+from citriage.ecosystems.releases import Pin
+from citriage.experiments.dependencies.inquiry import Inquiry
+from citriage.experiments.dependencies.trials import Outcome, differences, observe
+from citriage.repairs.model import Proposal
+
+
+@dataclass(frozen=True)
+class Candidate:
+    commit: str
+    outcome: Outcome
+    undoes_kept: bool
+
+    @property
+    def cures(self) -> bool:
+        return self.outcome.cures and not self.undoes_kept
+
+
+def try_entries(inquiry: Inquiry, entries: Sequence[Entry], pins: Sequence[Pin] = ()) -> Candidate | None:
+    """None where the lock cannot be made, or nothing changes. The lab keeps the set-up for the gate."""
+    project = inquiry.project
+    files = _locked(inquiry, project.edited(entries), pins)
+    changed = {file: content for file, content in (files or {}).items() if content != project.content(file)}
+    if not changed:
+        return None
+    commit = project.repository.commit_files(project.commit, changed, "Change dependencies")
+    with inquiry.lab.tree(commit) as tree:
+        outcome = observe(tree, project.recipe, inquiry.targets)
+        moved = differences(inquiry.installed, project.at(commit).installed(tree)) if inquiry.keep else {}
+    # A resolver may step a kept package back to satisfy a pin on another.
+    touched = {each.name for each in (*moved, *entries, *pins)}
+    return Candidate(commit, outcome, not touched.isdisjoint(inquiry.keep))
+
+
+def try_pins(inquiry: Inquiry, pins: Sequence[Pin]) -> Candidate | None:
+    return try_entries(inquiry, inquiry.project.pinned(pins, inquiry.installed), pins)
+
+
+def _locked(inquiry: Inquiry, manifests: dict[str, bytes], pins: Sequence[Pin]) -> dict[str, bytes] | None:
+    project = inquiry.project
+    if not project.locks:
+        return manifests
+    with inquiry.lab.tree(project.commit) as tree:
+        files = {file: project.content(file) for file in (*project.manifests(), *project.locks)} | manifests
+        for file, content in files.items():  # set-up may have rewritten a lock
+            tree.write(file, content)
+        if not project.lock(tree, pins):
+            return None
+        return {file: tree.read(file) or content for file, content in files.items()}
+
+
+def proposal(
+    inquiry: Inquiry, candidate: Candidate, method: Literal["pin", "lock"], title: str, explanation: str
+) -> Proposal:
+    patch = inquiry.project.repository.diff(inquiry.project.commit, candidate.commit)
+    return Proposal(kind="dependency", method=method, patch=patch, title=title, explanation=explanation)
