@@ -1,10 +1,16 @@
 """The ecosystems whose runners and fixers are known."""
 
-from citriage.ecosystems.go import fixers as go_fixers
-from citriage.ecosystems.node import fixers as node_fixers
-from citriage.ecosystems.python import fixers as python_fixers
-from citriage.ecosystems.python import testing as python
-from citriage.ecosystems.rust import fixers as rust_fixers
+from importlib import import_module
 
-RUNNERS = {"python": python.RUNNERS}
-FIXERS = (*python_fixers.FIXERS, *node_fixers.FIXERS, *go_fixers.FIXERS, *rust_fixers.FIXERS)
+from citriage.ecosystems.fixers import Fixer
+from citriage.ecosystems.testing import Runners
+
+RUNNERS: dict[str, Runners] = {
+    name: import_module(f"citriage.ecosystems.{name}.testing").RUNNERS
+    for name in ("python", "node", "go", "rust", "java")
+}
+FIXERS: list[Fixer] = [
+    fixer
+    for name in ("python", "node", "go", "rust")
+    for fixer in import_module(f"citriage.ecosystems.{name}.fixers").FIXERS
+]

@@ -11,7 +11,7 @@ from citriage.frozen import Frozen
 
 
 class Event(Frozen):
-    event: Literal["begin", "options", "start", "case", "end", "void"]
+    event: Literal["begin", "options", "start", "case", "leave", "end", "void"]
     """`void` takes `begin` back: the runner was only asked for a list or for help."""
     runner: str = ""
     directory: str = "."
@@ -50,6 +50,8 @@ def _cases(events: list[Event]) -> Iterator[tuple[str, CaseResult]]:
     for event in events:
         if event.event == "start":
             running[event.name] = event
+        elif event.event == "leave":
+            running.pop(event.name, None)
         elif event.event == "case":
             running.pop(event.name, None)
             yield event.name, CaseResult(**event.model_dump(include=set(CaseResult.model_fields)))

@@ -18,6 +18,7 @@ from citriage.workspace.lab import Tree
 
 _NATIVE = sorted({fixer.program for fixer in FIXERS if fixer.kind == "native"})
 _BY_FULL_PATH = re.compile(rf"(?:^|(?<=[\s;&|(]))/[\w./+-]*/({'|'.join(_NATIVE)})(?=\s)")
+_STAND_IN = f'source "$CITRIAGE_PROBE/standins.sh"; citriage_stand_in {" ".join(_NATIVE)}; set +e; '
 _WATCHED = {
     "CITRIAGE_NATIVE_FIXERS": " ".join(
         f"{f.program}:{f.subcommand or ''}" for f in FIXERS if f.kind == "native"
@@ -45,26 +46,22 @@ class _Call:
 
 
 def run_fixers(tree: Tree, checks: Sequence[Step], others: Sequence[Step] = ()) -> Fixed:
-    """Applies the fixers of `checks`. Where a lint fix may have left untidy code, the formatters of `others` follow."""
-    base = tree.commit
+    """Applies the fixers of `checks`, then the formatters of `others`, since a lint fix may be untidy."""
     with open_probe(tree, Selection(tests=())) as probe:
         session = _Session(probe)
         calls = session.record(checks)
         if any(call.fixer.stage < Stage.FORMAT for call in calls):
-            tidying = [call for call in session.record(others) if call.fixer.stage > Stage.LINT]
-        else:
-            tidying = []
+            calls += [call for call in session.record(others) if call.fixer.stage > Stage.LINT]
         # What else a check writes, such as a lock file or generated code, is no fixer's work.
-        tree.move_to(base)
-        ran = session.fix(calls, tidying)
-    return Fixed(tree.snapshot("Apply the repository's fixers"), tuple(dict.fromkeys(ran)))
+        tree.run("git update-index -q --refresh; git checkout -q HEAD -- .")
+        ran = tuple(dict.fromkeys(session.fix(calls)))
+    return Fixed(tree.snapshot("Apply the repository's fixers"), ran)
 
 
 class _Session:
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
         self.seen: set[str] = set()
-        self.stand_ins = f"source {shlex.quote(probe.inside)}/standins.sh; "
 
     def record(self, checks: Sequence[Step]) -> list[_Call]:
         for check in checks:
@@ -72,23 +69,20 @@ class _Session:
             self._watch(check.model_copy(update={"command": command}))
         return list(self._new_calls())
 
-    def fix(self, calls: list[_Call], tidying: list[_Call]) -> Iterator[str]:
+    def fix(self, calls: list[_Call]) -> Iterator[str]:
         for call in [call for call in calls if call.fixer.stage == Stage.HOOKS]:
             # Hooks that only ever fix run as they are. The known tools among them are noted.
             inner = _WATCHED["CITRIAGE_PYTHON_FIXERS"].replace(call.fixer.program, "")
             self._watch(_step(call, f"export CITRIAGE_PYTHON_FIXERS={shlex.quote(inner)}"))
             calls = [*calls, *self._new_calls()]
             yield call.fixer.name
-        for call in sorted([*calls, *tidying], key=lambda call: call.fixer.stage):
+        for call in sorted(calls, key=lambda call: call.fixer.stage):
             if call.fixer.stage != Stage.HOOKS:
                 self.probe.tree.run(_step(call, f"unset {' '.join(_WATCHED)}").command)
                 yield call.fixer.name
 
     def _watch(self, step: Step) -> None:
-        self.probe.run(
-            step, _WATCHED, before=f"{self.stand_ins}citriage_stand_in {' '.join(_NATIVE)}; set +e; "
-        )
-        self.probe.run(Step(name="put back", command="citriage_put_back"), before=self.stand_ins)
+        self.probe.run(step, _WATCHED, before=_STAND_IN)
 
     def _new_calls(self) -> Iterator[_Call]:
         for _, text in self.probe.files(".call"):

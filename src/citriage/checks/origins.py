@@ -18,6 +18,7 @@ _FRAME = re.compile(
 )
 _FOREIGN = re.compile(r"(?:^|/)(?:site-packages|node_modules|\.\.)/")
 _TEST_CODE = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec)\.")
+_RUST_ASSERTIONS = ("assert!", "assert_eq!", "assert_ne!")
 _STRING_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\s#\s.*|\s//.*""")
 _CALL = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]*)\(")
 _TEST_START = re.compile(r"\s*(?:(?:async |pub |public )?(?:def|fn|func|void) |(?:it|test)(?:\.\w+)?\()")
@@ -38,7 +39,8 @@ def with_origins(result: CheckResult, tree: Tree) -> CheckResult:
     tests = dict(result.tests or {})
     for name in result.failed_tests:
         case = tests[name]
-        folders = [result.calls[case.call].directory, ".", posixpath.dirname(case.file or "")]
+        beside = posixpath.dirname(case.file or "")
+        folders = [result.calls[case.call].directory, ".", beside, beside.replace("src/test/", "src/main/")]
         frames = list(_frames(case.message.replace(f"{tree.inside}/", ""), folders, source))
         if not (case.file or "").endswith(".py"):
             frames.reverse()
@@ -63,7 +65,7 @@ def _origin(case: CaseResult, frames: list[tuple[str, int]], source: Source) -> 
         return ""
     path, line = frames[-1]
     text = source(path)[line - 1].strip()
-    in_test = path == case.file or _TEST_CODE.search(path)
+    in_test = path == case.file or _TEST_CODE.search(path) or text.startswith(_RUST_ASSERTIONS)
     if case.group or not in_test:
         return f"{path}: {text[:200]}"
     subjects = (_subject(source(path)[:line]) for path, line in reversed(frames))

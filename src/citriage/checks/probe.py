@@ -6,8 +6,6 @@ It is new for each run and lies outside the tree, so no old or committed file ca
 import json
 import os
 import shlex
-import shutil
-import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,12 +18,14 @@ from citriage.checks.model import CheckResult
 from citriage.ecosystems.testing import Selection
 from citriage.recipe.model import Step
 from citriage.sandbox import Completed
+from citriage.workspace.files import remove
 from citriage.workspace.lab import Tree
 
 REPORT_LIMIT = 64 * 2**20
 """Bytes, for all the reports of one run together."""
 
 SHARED = Path(__file__).parent / "injected"
+_FINISH = 'for script in "$CITRIAGE_PROBE"/*.finish; do bash "$script" || true; rm "$script"; done'
 
 
 class ReportTooLarge(Exception):
@@ -37,14 +37,17 @@ class Probe:
     tree: Tree
     inside: str
     selection: Selection
-    handle: int
-    """Opened before anything ran, since the check could put a link in the folder's place."""
+    folder: Path
 
     def run(self, step: Step, env: Mapping[str, str] | None = None, *, before: str = "") -> Completed:
+        """Then runs whatever the scripts left in `*.finish` files, even after a time-out."""
         scripts = [f"{self.inside}/{name}/activate.sh" for name in RUNNERS]
         activation = "".join(f"source {shlex.quote(script)}; " for script in scripts)
         variables = {**step.env, **(env or {}), **self._variables()}
-        return self.tree.run(activation + before + step.command, directory=step.directory, env=variables)
+        done = self.tree.run(activation + before + step.command, directory=step.directory, env=variables)
+        if self._list(".finish"):
+            self.tree.run(_FINISH, env=self._variables())
+        return done
 
     def _variables(self) -> dict[str, str]:
         variables = {"CITRIAGE_PROBE": self.inside, "CITRIAGE_ROOT": self.tree.inside}
@@ -61,33 +64,28 @@ class Probe:
     def files(self, *suffixes: str) -> Iterator[tuple[str, str]]:
         """The suffix and text of each plain file of these kinds, in the order of their names."""
         room = REPORT_LIMIT
-        for name in sorted(name for name in os.listdir(self.handle) if name.endswith(suffixes)):
-            content = self._read(name, room + 1)
-            room -= len(content)
+        for file in self._list(*suffixes):
+            room -= file.lstat().st_size
             if room < 0:
                 raise ReportTooLarge
-            yield Path(name).suffix, content.decode(errors="replace")
+            yield file.suffix, (self.tree.read(f"{self.inside}/{file.name}") or b"").decode(errors="replace")
 
-    def _read(self, name: str, limit: int) -> bytes:
-        if not stat.S_ISREG(os.lstat(name, dir_fd=self.handle).st_mode):
-            return b""
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        with open(os.open(name, flags, dir_fd=self.handle), "rb") as file:
-            return file.read(limit)
+    def _list(self, *suffixes: str) -> list[Path]:
+        if self.folder.is_symlink() or not os.access(f"{self.folder}/", os.R_OK | os.X_OK):
+            return []
+        return sorted(file for file in self.folder.iterdir() if file.suffix in suffixes)
 
 
 @contextmanager
 def open_probe(tree: Tree, selection: Selection) -> Iterator[Probe]:
     folder = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         _furnish(folder)
         request = {"root": tree.inside, "tests": selection.tests, "serial": selection.serial}
         (folder / "request.json").write_text(json.dumps(request))
-        yield Probe(tree, f"{tree.scratch_inside}/{folder.name}", selection, handle)
+        yield Probe(tree, f"{tree.scratch_inside}/{folder.name}", selection, folder)
     finally:
-        os.close(handle)
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(folder)
 
 
 def _furnish(folder: Path) -> None:

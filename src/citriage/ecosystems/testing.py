@@ -4,7 +4,8 @@ A check's command is never rewritten to reach its runner, which may lie behind a
 files in the ecosystem's `injected/` folder are copied beside the tree, and their `activate.sh` is sourced first.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,3 +58,11 @@ def from_directory(call: RunnerCall, name: str) -> str:
     parts = name.split("/")
     shared = next((n for n, part in enumerate(here) if parts[n : n + 1] != [part]), len(here))
     return "/".join([".."] * (len(here) - shared) + parts[shared:])
+
+
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """The second test of one name becomes `name #2`."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"

@@ -20,18 +20,10 @@ citriage_stand_in() { # NAME...
     real="${file%/*}/.citriage/${file##*/}"
     { mkdir -p "${real%/*}" && mv "$file" "$real"; } 2>/dev/null || continue
     citriage_write_stand_in "$file" "${file##*/}" "$real"
-    printf '%s\0' "$file" >>"$CITRIAGE_PROBE/replaced"
+    printf 'mv -f %q %q\n' "$real" "$file" >>"$CITRIAGE_PROBE/put-back.finish"
   done < <(citriage_private_programs "$@")
   for name; do
     if real=$(command -v "$name"); then citriage_write_stand_in "$CITRIAGE_PROBE/fixers/$name" "$name" "$real"; fi
   done
   PATH="$CITRIAGE_PROBE/fixers:$PATH"
-}
-
-citriage_put_back() {
-  local file
-  [[ -f $CITRIAGE_PROBE/replaced ]] || return 0
-  while IFS= read -rd '' file; do
-    mv -f "${file%/*}/.citriage/${file##*/}" "$file"
-  done <"$CITRIAGE_PROBE/replaced"
 }
