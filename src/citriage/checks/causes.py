@@ -8,6 +8,7 @@ from functools import cached_property
 
 from citriage.checks.model import CaseResult, CheckResult, CheckRun, Target
 from citriage.ecosystems.testing import STOPPED
+from citriage.frozen import digest
 from citriage.logs import Diagnosis, diagnose_text
 from citriage.logs.fingerprints import fingerprint
 from citriage.triage.cause import Cause, EvidenceLine
@@ -64,7 +65,7 @@ class Failure:
             yield from (f"{fact} {facts[fact]}" for fact in _SHARED_FACTS if fact in facts)
         errors = _ERROR.findall(self.case.message) if self.case else []
         if errors and _NAMES_ITS_CAUSE.search(errors[-1]) and "NoneType" not in errors[-1]:
-            yield errors[-1].removeprefix("E ").strip()
+            yield fingerprint(errors[-1].removeprefix("E ").strip())
 
 
 def find_causes(run: CheckRun) -> list[Cause]:
@@ -95,7 +96,7 @@ def _cause(failures: list[Failure], key: str) -> Cause:
     first = failures[0]
     diagnosis = first.diagnosis
     return Cause(
-        fingerprint=fingerprint(key) if first.case else diagnosis.fingerprint,
+        fingerprint=digest(key),
         category=diagnosis.category,
         confidence=diagnosis.confidence,
         reasoning=diagnosis.reasoning,

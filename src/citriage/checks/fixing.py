@@ -11,20 +11,20 @@ from dataclasses import dataclass
 
 from citriage.checks.ecosystems import FIXERS
 from citriage.checks.probe import Probe, open_probe
-from citriage.ecosystems.fixers import Fixer, Stage
+from citriage.ecosystems.fixers import Fixer, Kind, Stage
 from citriage.ecosystems.testing import Selection
 from citriage.recipe.model import Step
 from citriage.workspace.lab import Tree
 
-_NATIVE = sorted({fixer.program for fixer in FIXERS if fixer.kind == "native"})
+_NATIVE = sorted({fixer.program for fixer in FIXERS if Kind.NATIVE in fixer.kind})
 _BY_FULL_PATH = re.compile(rf"(?:^|(?<=[\s;&|(]))/[\w./+-]*/({'|'.join(_NATIVE)})(?=\s)")
 _STAND_IN = f'source "$CITRIAGE_PROBE/standins.sh"; citriage_stand_in {" ".join(_NATIVE)}; set +e; '
 _WATCHED = {
     "CITRIAGE_NATIVE_FIXERS": " ".join(
-        f"{f.program}:{f.subcommand or ''}" for f in FIXERS if f.kind == "native"
+        f"{f.program}:{f.subcommand or ''}" for f in FIXERS if Kind.NATIVE in f.kind
     ),
-    "CITRIAGE_PYTHON_FIXERS": " ".join(f.program for f in FIXERS if f.kind == "python"),
-    "CITRIAGE_NODE_FIXERS": " ".join(f.program for f in FIXERS if f.kind == "node"),
+    "CITRIAGE_PYTHON_FIXERS": " ".join(f.program for f in FIXERS if Kind.PYTHON in f.kind),
+    "CITRIAGE_NODE_FIXERS": " ".join(f.program for f in FIXERS if Kind.NODE in f.kind),
 }
 
 

@@ -1,84 +1,98 @@
-"""Where a test's failure comes from, read from its traceback and from the lines that this points at."""
+"""Where a test's failure comes from: the line of source that raised it, or the function that gave a wrong result."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from citriage.checks.model import CaseResult, CheckResult
+from citriage.checks.sources import SUFFIXES, Definition, Sources, calls_in, is_own, is_test_code
 from citriage.workspace.lab import Tree
-
-Source = Callable[[str], list[str]]
 
 LOOK_BACK = 15
 """Lines above an assertion in which to look for the call whose result it checks."""
+CALL_DEPTH = 3
 
-_FRAME = re.compile(
-    r'(?<![\w./@-])([\w./@-]{1,300}\.(?:py|[cm]?[jt]sx?|go|rs|java|kt))(?::|", line )(\d{1,7})'
+_FRAME = re.compile(rf'(?<![\w./@-])([\w./@-]{{1,300}}\.(?:{"|".join(SUFFIXES)}))(?::|", line )(\d{{1,7}})')
+_TEST_START = re.compile(
+    r"\s*(?:(?:async |pub |public |#\[\w+\] )*(?:def|fn|func|void) |(?:it|test)[.\w]*\()"
 )
-_FOREIGN = re.compile(r"(?:^|/)(?:site-packages|node_modules|\.\.)/")
-_TEST_CODE = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec)\.")
 _RUST_ASSERTIONS = ("assert!", "assert_eq!", "assert_ne!")
-_STRING_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|\s#\s.*|\s//.*""")
-_CALL = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]*)\(")
-_TEST_START = re.compile(r"\s*(?:(?:async |pub |public )?(?:def|fn|func|void) |(?:it|test)(?:\.\w+)?\()")
-_NOT_UNDER_TEST = re.compile(
-    r"""(?:assert|expect|to[A-Z]|is_?(?:ok|err|some|none|instance)|unwrap|to_|as_|(?:not|deep|strict)[A-Z]).*
-    |(?:Error|Fatal|Log|Sprint|Print)(?:f|ln)?|(?:Not|Deep)?Equals?|equals?|eql|ok|match|throws|rejects|raises|warns
-    |True|False|Nil|NoError|Run|approx|fail|if|for|in|not|and|or|func|function|async|require|import|from|into|new
-    |len|list|set|dict|tuple|str|int|float|bool|repr|type|sorted|range|all|any|abs|print|Some|Ok|Err|String""",
-    re.VERBOSE,
-)
+
+
+class _Frame(NamedTuple):
+    path: str
+    line: int
+
+
+class _Trace(NamedTuple):
+    file: str
+    place: str
+    """The innermost line of the repository's own."""
+    calls: list[str]
+    """Where that line is a test's, what was called on the way to it, the nearest first."""
 
 
 def with_origins(result: CheckResult, tree: Tree) -> CheckResult:
-    @cache
-    def source(path: str) -> list[str]:
-        return (tree.read(path) or b"").decode(errors="replace").split("\n")
-
-    tests = dict(result.tests or {})
-    for name in result.failed_tests:
-        case = tests[name]
-        beside = posixpath.dirname(case.file or "")
-        folders = [result.calls[case.call].directory, ".", beside, beside.replace("src/test/", "src/main/")]
-        frames = list(_frames(case.message.replace(f"{tree.inside}/", ""), folders, source))
-        if not (case.file or "").endswith(".py"):
-            frames.reverse()
-        tests[name] = case.model_copy(update={"origin": _origin(case, frames, source)})
-    return result.model_copy(update={"tests": tests}) if result.failed_tests else result
+    if not result.tests or not result.failed_tests:
+        return result
+    sources, tests = Sources(tree), dict(result.tests)
+    traces = {name: _trace(tests[name], result, sources) for name in result.failed_tests}
+    sources.search([call for trace in traces.values() for call in trace.calls])
+    subjects = {name: _subject(trace, sources) for name, trace in traces.items()}
+    roots = _roots({subject for subject in subjects.values() if subject}, sources)
+    for name, subject in subjects.items():
+        origin = f"{roots[subject].path}: {roots[subject].name}()" if subject else traces[name].place
+        tests[name] = tests[name].model_copy(update={"origin": origin})
+    return result.model_copy(update={"tests": tests})
 
 
-def _frames(message: str, folders: list[str], source: Source) -> Iterator[tuple[str, int]]:
-    """Those that lie in the repository's own files."""
-    for written, line in _FRAME.findall(message.replace("file://", "")):
-        paths = (posixpath.normpath(posixpath.join(folder, written)) for folder in folders)
-        own = (path for path in paths if not path.startswith("/") and not _FOREIGN.search(path))
-        if path := next(
-            (path for path in own if 0 < int(line) <= len(source(path)) and any(source(path))), None
-        ):
-            yield path, int(line)
-
-
-def _origin(case: CaseResult, frames: list[tuple[str, int]], source: Source) -> str:
-    """The frames run from the outermost to the innermost."""
+def _trace(case: CaseResult, result: CheckResult, sources: Sources) -> _Trace:
+    frames = list(_frames(case, result.calls[case.call].directory, sources))
     if not frames:
-        return ""
-    path, line = frames[-1]
-    text = source(path)[line - 1].strip()
-    in_test = path == case.file or _TEST_CODE.search(path) or text.startswith(_RUST_ASSERTIONS)
-    if case.group or not in_test:
-        return f"{path}: {text[:200]}"
-    subjects = (_subject(source(path)[:line]) for path, line in reversed(frames))
-    return next((f"{subject}()" for subject in subjects if subject), f"{path}: {text[:200]}")
+        return _Trace("", "", [])
+    # Python alone prints the innermost frame last.
+    frames = frames[::-1] if frames[0].path.endswith(".py") else frames
+    path, line = frames[0]
+    text = sources.lines(path)[line - 1].strip()[:200]
+    in_test = is_test_code(path) or text.startswith(_RUST_ASSERTIONS)
+    calls = [call for frame in frames for call in _calls_before(frame, sources)] if in_test else []
+    return _Trace(path, f"{path}: {text}", [] if case.group else calls)
 
 
-def _subject(lines: list[str]) -> str | None:
-    for line in reversed(lines[-LOOK_BACK:]):
-        starts = _TEST_START.match(line)
-        code = _STRING_OR_COMMENT.sub("", line[:500])
-        calls = _CALL.findall(code)[1:] if starts else _CALL.findall(code)
-        if subject := next((call for call in calls if not _NOT_UNDER_TEST.fullmatch(call)), None):
-            return subject
-        if starts:
-            break
-    return None
+def _frames(case: CaseResult, directory: str, sources: Sources) -> Iterator[_Frame]:
+    """Those that lie in the repository's own files. Go and Java give a file's name alone."""
+    beside = posixpath.dirname(case.file or "")
+    folders = [directory, ".", beside, beside.replace("src/test/", "src/main/")]
+    for written, line in _FRAME.findall(case.message.replace("file://", "")):
+        written = written.removeprefix(f"{sources.tree.inside}/")
+        paths = filter(is_own, (posixpath.normpath(posixpath.join(folder, written)) for folder in folders))
+        for path in paths:
+            if any(sources.lines(path)) and 0 < int(line) <= len(sources.lines(path)):
+                yield _Frame(path, int(line))
+                break
+
+
+def _calls_before(frame: _Frame, sources: Sources) -> Iterator[str]:
+    for line in reversed(sources.lines(frame.path)[max(frame.line - LOOK_BACK, 0) : frame.line]):
+        if _TEST_START.match(line):
+            yield from calls_in(line)[1:]
+            return
+        yield from calls_in(line)
+
+
+def _subject(trace: _Trace, sources: Sources) -> Definition | None:
+    """In `Cart().total()` it is the method; a constructor only prepares."""
+    found = [definition for call in trace.calls if (definition := sources.definition(call, trace.file))]
+    return min(found, key=lambda each: each.is_class, default=None)
+
+
+def _roots(subjects: set[Definition], sources: Sources) -> dict[Definition, Definition]:
+    """A function that calls one whose own tests fail is taken to fail because of it."""
+    reached = {subject: [subject] for subject in sorted(subjects, key=lambda each: (each.path, each.name))}
+    for _ in range(CALL_DEPTH if len(subjects) > 1 else 0):
+        sources.search([call for known in reached.values() for each in known for call in each.calls])
+        for subject, known in reached.items():
+            called = (sources.definition(call, each.path) for each in known for call in each.calls)
+            reached[subject] = list(dict.fromkeys([*known, *filter(None, called)]))
+    return {subject: [each for each in known if each in subjects][-1] for subject, known in reached.items()}

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import Literal
+from enum import Flag, IntEnum, auto
 
 
 class Stage(IntEnum):
@@ -15,11 +14,18 @@ class Stage(IntEnum):
     FORMAT = 3
 
 
+class Kind(Flag):
+    """How a fixer's calls are caught: by a stand-in for its file, or from inside its interpreter."""
+
+    NATIVE = auto()
+    PYTHON = auto()
+    NODE = auto()
+
+
 @dataclass(frozen=True)
 class Fixer:
     program: str
-    kind: Literal["native", "python", "node"]
-    """How its calls are caught: by a stand-in for the file, or from inside its interpreter."""
+    kind: Kind
     stage: Stage
     subcommand: str | None = None
     drop: tuple[str, ...] = ()

@@ -1,14 +1,14 @@
-from citriage.ecosystems.fixers import Fixer, Stage
+from citriage.ecosystems.fixers import Fixer, Kind, Stage
 
 FIXERS = (
     Fixer(
         "cargo",
-        "native",
+        Kind.NATIVE,
         Stage.LINT,
         "clippy",
         drop=("--broken-code", "--allow-staged"),
         add=("--fix", "--allow-dirty", "--allow-no-vcs"),
     ),
-    Fixer("cargo", "native", Stage.FORMAT, "fmt", drop=("--check", "--emit=")),
-    Fixer("rustfmt", "native", Stage.FORMAT, drop=("--check", "--emit=")),
+    Fixer("cargo", Kind.NATIVE, Stage.FORMAT, "fmt", drop=("--check", "--emit=")),
+    Fixer("rustfmt", Kind.NATIVE, Stage.FORMAT, drop=("--check", "--emit=")),
 )
