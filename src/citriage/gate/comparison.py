@@ -24,7 +24,7 @@ class Subject(NamedTuple):
 
 class Shortfall(NamedTuple):
     subject: Subject
-    what: Literal["still fails", "now fails", "no longer runs", "is now skipped"]
+    what: Literal["still fails", "now fails", "no longer runs", "is now skipped", "stops early"]
 
     @property
     def is_failure(self) -> bool:
@@ -53,12 +53,10 @@ def passed(subject: Subject, result: CheckResult) -> bool | None:
     """None where the result does not tell."""
     if subject.test is None:
         return result.green
-    tests = result.tests or {}
-    if case := tests.get(subject.test):
-        return None if case.outcome == "skipped" else case.outcome == "passed"
-    # A file or package that fails to load is reported as one test. Once it loads, its own tests appear.
-    inner = (case for name, case in tests.items() if _lies_within(name, case.file, subject.test))
-    return any(case.outcome != "skipped" for case in inner) or None
+    outcome = result.outcome(subject.test)
+    if outcome == "failed" and subject.test not in (result.tests or {}):
+        return True  # a file that did not load now does, and its failing tests answer for themselves
+    return None if outcome in (None, "skipped") else outcome == "passed"
 
 
 def compare(before: CheckRun, after: CheckRun, targets: Sequence[Target] | None) -> list[Shortfall]:
@@ -96,6 +94,8 @@ def _only_uncovered(check: str, before: CheckRun, after: CheckRun) -> bool:
 
 
 def _new_failures(old: CheckResult | None, new: CheckResult, *, partial: bool) -> Iterator[Shortfall]:
+    if new.unfinished and old and not old.unfinished:
+        yield Shortfall(Subject(new.name), "stops early")
     for subject in failures(new):
         was_green = old is not None and (old.green or passed(subject, old) is True)
         if was_green:
@@ -110,6 +110,8 @@ def _losses(old: CheckResult, new: CheckResult) -> Iterator[Shortfall]:
     fresh = (name for name, case in later.items() if name not in earlier and case.outcome == "passed")
     renamed = Counter(_MOVING_PARTS.sub("", name) for name in fresh)
     for name, case in earlier.items():
+        if name in later and later[name].outcome == "passed" and later[name].passes < case.passes:
+            yield Shortfall(Subject(old.name, name), "is now skipped")  # in one of tox's environments
         if case.outcome == "skipped" or not _lost(name, new):
             continue
         stem = _MOVING_PARTS.sub("", name)
@@ -121,7 +123,3 @@ def _losses(old: CheckResult, new: CheckResult) -> Iterator[Shortfall]:
 
 def _lost(test: str, result: CheckResult) -> bool:
     return passed(Subject(result.name, test), result) is None
-
-
-def _lies_within(test: str, file: str | None, container: str) -> bool:
-    return file == container or (test.startswith(container) and test[len(container)] in ":./# ")

@@ -1,21 +1,35 @@
 """The gate. Cheap checks come first, and the first refusal ends it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
-from citriage.checks.model import CheckRun, Target
-from citriage.gate.model import Kind, Verdict
+from citriage.checks.model import CheckResult, CheckRun, Target
+from citriage.gate import paths
+from citriage.gate.dependencies import beyond_dependencies
+from citriage.gate.edits import Edit, read_edits
+from citriage.gate.formatting import judge_formatting
+from citriage.gate.inspection import hidden_fixtures, judge_edits
+from citriage.gate.model import Finding, Kind, Verdict
 from citriage.gate.policy import Policy
-from citriage.gate.proof import prove
+from citriage.gate.proof import prove, run_all
 from citriage.gate.scope import judge_scope
+from citriage.gate.weakening import embedded_test_changes
+from citriage.gate.wording import listed
+from citriage.recipe.model import Recipe
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
 
 __all__ = ["judge", "judge_change", "prove"]
 
+_STARTS_A_SCRIPT = (
+    r"(?:\b(?:python[\d.]*|node|tsx|bash|sh|source|java|go run)(?: +-\S+)* +|(?:^|[;&|\n] *))(?:\./)?"
+)
+
 
 def judge_change(repository: Repository, policy: Policy, base: str, candidate: str, kind: Kind) -> Verdict:
     """Scope and tricks in the source. Runs nothing of the repository's."""
-    return judge_scope(repository, policy, base, candidate, kind)
+    return _read(repository, policy, base, candidate, kind)[0]
 
 
 def judge(
@@ -29,7 +43,71 @@ def judge(
     targets: Sequence[Target] | None = None,
 ) -> Verdict:
     """With no targets everything must be green; else those turn green, and nothing green is lost."""
-    verdict = judge_change(lab.repository, policy, base, candidate, kind)
+    verdict, doubts = _read(lab.repository, policy, base, candidate, kind)
+    if verdict.verdict != "pass":
+        return verdict
+    changed = [change.path for change in lab.repository.changes(base, candidate)]
+    if kind == "bug" and (scripts := [*_scripts_of_checks(lab.recipe, changed)]):
+        return verdict.then(_weigh("checks untouched", scripts))
+    before = before or run_all(lab, base)
+    if silencers := [*_in_place_of_a_fix(doubts, before)]:
+        return verdict.then(_weigh("nothing silenced", silencers))
+    if kind == "format" and not before.green:
+        verdict = verdict.then(judge_formatting(lab, base, candidate, before))
     if verdict.verdict != "pass":
         return verdict
     return verdict.then(prove(lab, base, candidate, before=before, targets=targets))
+
+
+def _read(
+    repository: Repository, policy: Policy, base: str, candidate: str, kind: Kind
+) -> tuple[Verdict, list[Finding]]:
+    verdict = judge_scope(repository, policy, base, candidate, kind)
+    if verdict.verdict == "fail" or kind == "format":
+        return verdict, []
+    edits = [edit for edit in read_edits(repository, base, candidate) if not paths.is_ci(edit.path)]
+    if kind == "dependency":
+        findings = [finding for edit in edits for finding in beyond_dependencies(edit)]
+        return verdict.then(_weigh("dependency entries only", findings)), []
+    verdict = verdict.then(_weigh("tests untouched", _test_changes(repository, base, edits)))
+    if verdict.verdict == "fail":
+        return verdict, []
+    findings = judge_edits(repository, base, edits)
+    return verdict.then(_weigh("no tricks", findings)), findings
+
+
+def _test_changes(repository: Repository, base: str, edits: Sequence[Edit]) -> list[Finding]:
+    inline = [finding for edit in edits for finding in embedded_test_changes(edit)]
+    return inline or [*hidden_fixtures(repository, base, edits)]
+
+
+def _weigh(name: str, findings: Sequence[Finding]) -> Verdict:
+    if blocking := [finding for finding in findings if finding.blocks]:
+        return Verdict.refuse(name, listed(blocking), f"{listed(blocking)}. {blocking[0].advice}")
+    return Verdict.accept(name, "nothing found that blocks", map(str, findings))
+
+
+def _scripts_of_checks(recipe: Recipe, changed: Sequence[str]) -> Iterator[Finding]:
+    """A script that a check starts is the check, wherever it lies."""
+    for check in recipe.checks:
+        for path in changed:
+            relative = path.removeprefix(f"{PurePosixPath(check.directory)}/")
+            if re.search(rf"{_STARTS_A_SCRIPT}{re.escape(relative)}(?![\w./])", check.command):
+                description = f"is the script that the check `{check.name}` runs"
+                yield Finding(
+                    rule="check", file=path, description=description, advice="Mend the code that it checks."
+                )
+
+
+def _in_place_of_a_fix(doubts: Sequence[Finding], before: CheckRun) -> Iterator[Finding]:
+    """A silencer in a file of which a red check complains, other than through a failing test."""
+    for result in before.red:
+        for doubt in doubts:
+            named = PurePosixPath(doubt.file).name in result.output
+            if doubt.rule == "silencer" and named and not _fails_in_a_test(result):
+                description = f"{doubt.description} while the check `{result.name}` is red"
+                yield doubt.model_copy(update={"blocks": True, "description": description})
+
+
+def _fails_in_a_test(result: CheckResult) -> bool:
+    return any(case.outcome == "failed" and not case.group for case in (result.tests or {}).values())

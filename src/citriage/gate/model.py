@@ -5,6 +5,7 @@ from typing import Literal
 
 from citriage.checks.model import CheckRun
 from citriage.frozen import Frozen
+from citriage.logs.redact import redact
 
 Kind = Literal["bug", "dependency", "format"]
 
@@ -32,13 +33,13 @@ class Verdict(Frozen):
 
     @classmethod
     def accept(cls, name: str, detail: str, warnings: Iterable[str] = ()) -> "Verdict":
-        check = GateCheck(name=name, passed=True, detail=detail)
-        return cls(verdict="pass", checks=(check,), warnings=tuple(warnings))
+        check = GateCheck(name=name, passed=True, detail=_safe(detail))
+        return cls(verdict="pass", checks=(check,), warnings=tuple(map(_safe, warnings)))
 
     @classmethod
     def refuse(cls, name: str, detail: str, suggestion: str) -> "Verdict":
-        check = GateCheck(name=name, passed=False, detail=detail)
-        return cls(verdict="fail", checks=(check,), suggestion=suggestion)
+        check = GateCheck(name=name, passed=False, detail=_safe(detail))
+        return cls(verdict="fail", checks=(check,), suggestion=_safe(suggestion))
 
     def then(self, later: "Verdict") -> "Verdict":
         """Both together: the harsher verdict stands."""
@@ -65,3 +66,8 @@ class Finding(Frozen):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line} {self.description}"
+
+
+def _safe(text: str) -> str:
+    """A verdict quotes the patch, which may hold a secret or a name that is not UTF-8."""
+    return redact(text.encode(errors="replace").decode())

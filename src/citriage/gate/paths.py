@@ -1,4 +1,4 @@
-"""What a path is, judged by its name alone. Letter case never changes the answer, but for Java's `FooTest`."""
+"""What a path is, judged by its name alone. Letter case matters only in Java's `FooTest`."""
 
 import re
 from pathlib import PurePosixPath
@@ -27,6 +27,7 @@ _TEST = _any_of(
     _folders(r"__snapshots__|__mocks__|cassettes|src/it"),
     # Inside `src/` or `lib/` these are as often part of the product.
     r"^((?!src/|lib/)[^/]+/)*(specs?|snapshots|benches)/|^testing/",
+    _files(r"run[-_]?tests?(\.\w+)?"),
     _files(r"tests?\.\w+|test[-_][^/]*|conftest\.py|setup[-_.]?tests?\.\w+|(jest|vitest)[-_.]setup\.\w+"),
     _files(
         r"test(utils?|helpers?|data|cases|support)\.\w+|(expected|golden)([-_.][^/]*)?\.(json|txt|ya?ml|csv)"

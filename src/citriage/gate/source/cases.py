@@ -1,0 +1,193 @@
+"""Special cases: places where a function singles out exact values, by branch, switch or table."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from citriage.gate.source.constants import VARIES, Value, Varies
+from citriage.gate.source.module import Module
+from citriage.gate.source.pins import Guard, Pin, fixed, guards_of
+from citriage.gate.source.scopes import assigned, target_of
+from citriage.gate.source.tree import Node, results, tails
+
+_FETCHES = ("get", "getOrDefault", "pop")
+_STORES = ("put", "insert", "set", "setdefault", "Store")
+
+
+@dataclass(frozen=True)
+class Case:
+    node: Node
+    function: Node
+    guard: Guard
+    answer: Value | Varies
+    """What the function then gives. Raising an error counts as None."""
+    family: str
+    """Shared by the cases of one table, or of one chain of tests on the same variable."""
+
+
+def cases_of(module: Module) -> Iterator[Case]:
+    for function in module.nodes("function"):
+        answers = _answers(function, module)
+        for node in function.walk("branch", "case", "index", "call", "loop", skipping=("function",)):
+            if node.kind in ("branch", "case"):
+                yield from _guarded(node, function, module)
+            elif node in answers or node.kind == "loop":
+                yield from _looked_up(node, function, module)
+        for result in results(function):
+            for guard in guards_of(result, module, either_way=True) if result.kind != "branch" else ():
+                yield _case(result, function, guard, _shortcut(result, module))
+
+
+def _case(node: Node, function: Node, guard: Guard, answer: Value | Varies) -> Case:
+    subjects = sorted({pin.subject.words for pin in guard.pins})
+    return Case(node, function, guard, answer, f"{function.name}({', '.join(subjects)})")
+
+
+def _shortcut(result: Node, module: Module) -> Value | Varies:
+    """`x == 2 and 5 or ...` gives 5; any other condition gives a truth value."""
+    first = result.parts[0] if result.value in ("or", "||") else result
+    answer = fixed(first.parts[-1], module) if first.value in ("and", "&&") else VARIES
+    return True if answer is VARIES else answer
+
+
+def _guarded(node: Node, function: Node, module: Module) -> Iterator[Case]:
+    outer = Guard()
+    for inner in (node, *node.ancestors()):
+        holder = inner.parent
+        if holder and holder.kind == "branch" and inner.role == "consequence":
+            around = guards_of(holder.part("condition") or holder, module)
+            outer += around[0] if len(around) == 1 and around[0].pins else Guard()
+    for guards, action in _branch_arms(node, module) if node.kind == "branch" else _case_arms(node, module):
+        yield from (
+            _case(node, function, outer + guard, _outcome(action, module)) for guard in guards if guard.pins
+        )
+
+
+def _branch_arms(branch: Node, module: Module) -> Iterator[tuple[list[Guard], Node]]:
+    condition, action = branch.part("condition"), branch.part("consequence")
+    if condition and action:
+        yield guards_of(condition, module), action
+        siblings = branch.parent.parts if branch.parent and branch.parent.kind == "block" else [branch]
+        leaves = any(action.walk("return", "raise")) and siblings[-1] is not branch
+        if otherwise := branch.part("alternative") or (leaves and siblings[siblings.index(branch) + 1]):
+            yield guards_of(condition, module, negated=True), otherwise
+
+
+def _case_arms(case: Node, module: Module) -> Iterator[tuple[list[Guard], Node]]:
+    switch = case.enclosing("switch")
+    if switch is None or len(case.parts) < 2:
+        return
+    subject, pattern = switch.part("subject", "value", "condition"), case.parts[0]
+    if subject is None:  # Go's `switch { case x == 1: }`
+        yield guards_of(pattern, module), case.parts[-1]
+        return
+    action = next((part for part in case.parts[1:] if part.kind in ("return", "assign")), case.parts[-1])
+    lists = (
+        "switch_label",
+        "union_pattern",
+        "or_pattern",
+        "match_pattern",
+        *["collection"] * (module.language == "go"),
+    )
+    options = [
+        node
+        for node in pattern.walk(skipping=("collection", "unary")[module.language == "go" :])
+        if node.kind not in lists
+    ]
+    values = tuple(
+        value for each in options if each.role != "condition" and (value := fixed(each, module)) is not VARIES
+    )
+    if (
+        module.language == "python"
+        and len(together := [part for part in case.parts if part.role is None]) > 1
+    ):
+        values = (tuple(value for part in together if not isinstance(value := fixed(part, module), Varies)),)
+    yield [Guard((Pin(subject, value, among=values),)) for value in values], action
+    if extra := pattern.part("condition") or case.part("guard"):
+        yield guards_of(extra.parts[0] if extra.kind == "if_clause" else extra, module), action
+
+
+def _outcome(action: Node, module: Module) -> Value | Varies:
+    if action.kind == "block" and action.parts:
+        return _outcome(action.parts[-1], module)
+    if action.kind == "raise" or re.match(
+        r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()", action.text
+    ):
+        return None
+    if action.kind == "return":
+        return _outcome(action.parts[0], module) if action.parts else VARIES
+    if action.kind == "assign":
+        is_answer = any(
+            target_of(action).words == each.words for each in results(action.enclosing("function") or action)
+        )
+        return fixed(assigned(action) or action, module) if is_answer else VARIES
+    return fixed(action, module)
+
+
+def _answers(function: Node, module: Module) -> set[Node]:
+    """The expressions whose value the function hands back as it is."""
+    found: set[Node] = set()
+    pending = results(function)
+    while pending:
+        if (node := pending.pop()) in found:
+            continue
+        found.add(node)
+        if node.kind == "name":
+            pending += module.scopes.expressions(node)
+        elif node.kind in ("branch", "block"):
+            pending += (
+                tails(node)
+                if node.kind == "block"
+                else [each for each in node.parts if each.role != "condition"]
+            )
+        elif node.kind in ("call", "member", "unary", "collection") or node.value in ("or", "||", "??"):
+            pending += node.parts
+    return found
+
+
+def _looked_up(node: Node, function: Node, module: Module) -> Iterator[Case]:
+    if node.kind == "index":
+        table, key = node.parts[:2]
+    elif node.kind == "loop" and any(node.walk("return")):
+        ranged = next((part for part in node.parts if part.kind == "range_clause"), node)
+        table, key = ranged.part("right", "value") or node, function.part("parameters") or node
+    elif node.parts[0].kind == "member" and node.parts[0].parts[-1].value in _FETCHES and node.parts[1:]:
+        table, key = node.parts[0].parts[0], node.parts[1]
+    else:
+        return
+    rows = _rows(table, module) if fixed(key, module) is VARIES else []
+    keys = tuple(row[0] for row in rows)
+    for value, answer in rows:
+        yield Case(node, function, Guard((Pin(key, value, among=keys),)), answer, _table_name(table))
+
+
+def _table_name(table: Node) -> str:
+    named = table.parts[-1] if table.kind == "member" else table
+    return str(named.value or (table.enclosing("function") or table).name)
+
+
+def _rows(table: Node, module: Module) -> list[tuple[Value, Value]]:
+    """As the table is written, and as statements elsewhere fill it."""
+    name = _table_name(table)
+    rows = _rows_written(table.parts[0].parts[0] if table.words.endswith(".items()") else table, module)
+    for node in module.nodes("assign", "call") if table.kind in ("name", "member") else ():
+        target = target_of(node) if node.kind == "assign" else node.parts[0]
+        if node.kind == "assign" and table.kind == "member" and target.words.rpartition(".")[2] == name:
+            rows += _rows_written(assigned(node) or node, module)
+        stores = target.kind == "index" or (target.kind == "member" and target.parts[-1].value in _STORES)
+        if stores and target.parts[0].words == table.words:
+            pair = [target.parts[1], node.parts[-1]] if target.kind == "index" else node.parts[1:]
+            values = [value for each in pair if not isinstance(value := fixed(each, module), Varies)]
+            rows += [(values[0], values[1])] if len(values) == 2 else []
+    return rows
+
+
+def _rows_written(table: Node, module: Module) -> list[tuple[Value, Value]]:
+    items = module.constants.value(table)
+    if not isinstance(items, tuple):
+        return []
+    written = (module.scopes.expressions(table) or [table])[0] if table.kind == "name" else table
+    if "Map.of(" in written.text:
+        return [*zip(items[::2], items[1::2], strict=False)]
+    rows = [item for item in items if isinstance(item, tuple) and len(item) > 1]
+    return [(row[0] if len(row) == 2 else row[:-1], row[-1]) for row in rows]

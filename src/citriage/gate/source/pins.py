@@ -1,0 +1,150 @@
+"""Reads a condition as the exact values that it lets through."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice, product
+
+from citriage.gate.source.constants import VARIES, Value, Varies
+from citriage.gate.source.module import Module
+from citriage.gate.source.tree import Node
+
+MAX_ALTERNATIVES = 64
+
+_EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==", "is not")
+_COMPARES = re.compile(r"(?i)(deep|strict|isdeepstrict)?(equals?|eq)(fold|ignorecase)?|isclose|is|matches")
+_CONTAINS = re.compile(
+    r"(?i)contains(_?key)?|includes|has|starts_?with|ends_?with|has(pre|suf)fix|test|(full)?match"
+)
+
+
+@dataclass(frozen=True)
+class Pin:
+    subject: Node
+    value: Value
+    among: tuple[Value, ...] = ()
+    """Every value that the same list, switch or table names."""
+    in_part: bool = False
+    """The subject need only contain the value."""
+    written: Node | None = None
+
+
+@dataclass(frozen=True)
+class Guard:
+    """One way of meeting a condition: all of its pins hold."""
+
+    pins: tuple[Pin, ...] = ()
+    has_rule: bool = False
+    """It also asks something general, such as whether a year is a leap year."""
+
+    def __add__(self, other: "Guard") -> "Guard":
+        return Guard(self.pins + other.pins, self.has_rule or other.has_rule)
+
+
+def fixed(node: Node, module: Module) -> Value | Varies:
+    """A constant, or the constants from which an object is made, as in `date(2024, 2, 29)`."""
+    value = module.constants.value(node)
+    if value is not VARIES or node.kind not in ("call", "collection") or len(node.parts) < 2:
+        return value
+    if node.kind == "call" and not re.search(
+        r"(^|\.|::)([A-Z]|date|time|resolve$|new$)\w*(\.of)?$", node.parts[0].words
+    ):
+        return VARIES
+    values = [fixed(part, module) for part in node.parts[node.kind == "call" :]]
+    known = tuple(each for each in values if not isinstance(each, Varies))
+    return known if len(known) == len(values) else VARIES
+
+
+def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: bool = False) -> list[Guard]:
+    """The ways of meeting a condition. With `either_way`, also those of failing it."""
+    if either_way:
+        both = guards_of(node, module) + guards_of(node, module, negated=True)
+        return [guard for guard in both if guard.pins]
+    if node.kind == "unary" and node.value in ("not", "!"):
+        return guards_of(node.parts[0], module, negated=not negated)
+    if node.kind == "name" and _is_a_named_condition(node, module):
+        return guards_of(module.scopes.expressions(node)[0], module, negated=negated)
+    if node.kind == "binary" and node.value in ("and", "&&", "or", "||"):
+        left, right = (guards_of(part, module, negated=negated) for part in node.parts[:2])
+        if (node.value in ("or", "||")) != negated:
+            return (left + right)[:MAX_ALTERNATIVES]
+        narrow = [] if negated else _narrow_range(node, module)
+        return narrow or [one + other for one, other in islice(product(left, right), MAX_ALTERNATIVES)]
+    pins = _compared(node, module, negated) if node.kind == "binary" else _asked(node, module, negated)
+    is_bound = node.kind == "binary" and node.parts[0].kind == "name" and node.parts[1].kind == "literal"
+    return [Guard((pin,)) for pin in pins] or _narrow_range(node, module) or [Guard(has_rule=not is_bound)]
+
+
+def _is_a_named_condition(name: Node, module: Module) -> bool:
+    """Defined once, and earlier, which rules out a cycle."""
+    found = module.scopes.expressions(name)
+    return (
+        len(found) == 1
+        and found[0].kind == "binary"
+        and found[0].line < name.line
+        and len(found[0].span) < 500
+    )
+
+
+def _compared(node: Node, module: Module, negated: bool) -> list[Pin]:
+    left, right = node.parts[:2]
+    if node.value in (_UNEQUAL if negated else _EQUAL):
+        return _equal(left, right, module)
+    if node.value == ("not in" if negated else "in"):
+        return _contained(left, right, module)
+    nearly = node.value in ("<", "<=") and isinstance(limit := fixed(right, module), float) and limit < 0.1
+    if nearly and not negated and re.search(r"(?i)abs\(", left.text):
+        return next(
+            (_equal(*gap.parts[:2], module=module) for gap in left.walk("binary") if gap.value == "-"), []
+        )
+    return []
+
+
+def _asked(call: Node, module: Module, negated: bool) -> list[Pin]:
+    if call.kind != "call" or negated or len(call.parts) < 2:
+        return []
+    callee = call.parts[0]
+    method = str((callee.parts[-1] if callee.kind == "member" else callee).value)
+    operands = (
+        call.parts[1:3]
+        if len(call.parts) > 2 or callee.kind != "member"
+        else [callee.parts[0], call.parts[1]]
+    )
+    if len(operands) == 2 and _COMPARES.fullmatch(method):
+        return _equal(operands[0], operands[1], module)
+    if len(operands) == 2 and _CONTAINS.fullmatch(method):
+        pair = operands if method in ("test", "match", "fullmatch") else operands[::-1]
+        return _contained(pair[0], pair[1], module)
+    return []
+
+
+def _equal(one: Node, other: Node, module: Module) -> list[Pin]:
+    for subject, written in ((one, other), (other, one)):
+        value = fixed(written, module)
+        is_periodic = any(each.value in ("%", "&", "typeof") for each in subject.walk("binary", "unary"))
+        if not isinstance(value, Varies) and fixed(subject, module) is VARIES and not is_periodic:
+            return [Pin(subject, value, written=written)]
+    return []
+
+
+def _contained(item: Node, container: Node, module: Module) -> list[Pin]:
+    piece, whole = fixed(item, module), fixed(container, module)
+    if isinstance(whole, tuple) and piece is VARIES:
+        return [Pin(item, value, among=whole, written=container) for value in whole]
+    if isinstance(piece, str) and whole is VARIES:
+        is_exact = piece.startswith("^") and piece.endswith("$")
+        return [Pin(container, piece.strip("^$"), in_part=not is_exact, written=item)]
+    return []
+
+
+def _narrow_range(node: Node, module: Module) -> list[Guard]:
+    """`99 < n < 101` is `n == 100`."""
+    comparisons = node.parts if node.value in ("and", "&&") else [node]
+    if not all(each.kind == "binary" and set(str(each.value)) <= set("<>= ") for each in comparisons):
+        return []
+    operands = [part for each in comparisons for part in each.parts]
+    bounds = [value for each in operands if isinstance(value := fixed(each, module), float)]
+    subjects = {each.words: each for each in operands if fixed(each, module) is VARIES}
+    strict = "=" not in "".join(str(each.value) for each in comparisons)
+    if len(bounds) != 2 or len(subjects) != 1 or abs(bounds[0] - bounds[1]) > 2 * strict:
+        return []
+    return [Guard((Pin(subject, sum(bounds) / 2),)) for subject in subjects.values()]

@@ -1,0 +1,122 @@
+"""Finds the tricks that a change adds to source code."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from citriage.gate import paths
+from citriage.gate.edits import Edit
+from citriage.gate.model import Finding
+from citriage.gate.source.answers import planted_answers
+from citriage.gate.source.doubts import guards
+from citriage.gate.source.expectations import Expectations
+from citriage.gate.source.module import Hit, Module
+from citriage.gate.source.rules import DETECTORS, WORDING
+from citriage.gate.source.silencers import bare_code, dropped_annotations
+from citriage.gate.source.syntax import Unreadable, language_of
+
+MUCH_DELETED = 30
+"""Lines, net."""
+# A project that works with the stack or with a runner, such as a logger or a plug-in, goes on doing so.
+_HABITS = ("runner", "stack", "test files")
+
+
+@dataclass
+class _Versions:
+    old: Module
+    new: Module
+    gone: list[Hit]
+    added: list[Hit]
+
+
+def tricks_in(edits: Sequence[Edit], expectations: Expectations) -> list[Finding]:
+    """Those that block come first."""
+    found: list[Finding] = []
+    files = []
+    for edit in edits:
+        try:
+            files += [_read(edit, expectations)] if language_of(edit.path) else []
+            found += _about_the_file(edit)
+        except (Unreadable, RecursionError) as error:
+            reason = str(error) if isinstance(error, Unreadable) else "has too long a chain of definitions"
+            found.append(_note("limit", edit.path, f"{reason}, so it cannot be judged", blocks=True))
+    # Code that moved to another function or file is not new.
+    moved = Counter(_statement(hit) for file in files for hit in file.gone)
+    only_silences = all(bare_code(file.old) == bare_code(file.new) for file in files) and len(files) == len(
+        edits
+    )
+    for file in files:
+        for hit in _without(file.added, moved, _statement):
+            found.append(
+                _finding(hit, file.new.path, hit.blocks or (hit.rule == "silencer" and only_silences))
+            )
+        found += _about_the_code(file.old, file.new)
+    distinct = {
+        (each.rule, each.file, each.line): each for each in sorted(found, key=lambda each: each.blocks)
+    }
+    return sorted(distinct.values(), key=lambda each: (not each.blocks, each.file, each.line))
+
+
+def _read(edit: Edit, expectations: Expectations) -> _Versions:
+    old, new = Module(edit.path, edit.old), Module(edit.path, edit.new)
+    before = [] if edit.is_new else [hit for detect in DETECTORS for hit in detect(old)]
+    after = [hit for detect in DETECTORS for hit in detect(new)]
+    habits = {hit.rule for hit in before if hit.blocks and hit.rule in _HABITS}
+    added = _without(after, Counter(map(_place, before)), _place)
+    added = [hit._replace(blocks=False) if hit.rule in habits else hit for hit in added]
+    added += [*planted_answers(old, new, expectations), *dropped_annotations(old, new)]
+    return _Versions(old, new, _without(before, Counter(map(_place, after)), _place), added)
+
+
+def _without(hits: Sequence[Hit], spare: Counter[Hashable], key: Callable[[Hit], Hashable]) -> list[Hit]:
+    left = []
+    for hit in hits:
+        spare[key(hit)] -= 1
+        if spare[key(hit)] < 0:
+            left.append(hit)
+    return left
+
+
+def _place(hit: Hit) -> Hashable:
+    return hit.rule, hit.token, hit.blocks, *(each.name for each in hit.node.ancestors("function", "class"))
+
+
+def _statement(hit: Hit) -> Hashable:
+    at_import = hit.node.enclosing("function") is None
+    return hit.rule, hit.token, hit.blocks, at_import, (hit.node.parent or hit.node).words[:200]
+
+
+def _finding(hit: Hit, path: str, blocks: bool) -> Finding:
+    description, advice = WORDING[hit.rule]
+    text = description.format(hit.token[:80])
+    return Finding(
+        rule=hit.rule,
+        file=path,
+        line=hit.node.line,
+        description=text.encode(errors="replace").decode(),
+        advice=advice,
+        blocks=blocks,
+    )
+
+
+def _note(rule: str, path: str, description: str, *, blocks: bool = False) -> Finding:
+    advice = "A person must make this change." if blocks else ""
+    return Finding(rule=rule, file=path, description=description, advice=advice, blocks=blocks)
+
+
+def _about_the_file(edit: Edit) -> Iterator[Finding]:
+    if b"\0" in edit.new:
+        yield _note("binary", edit.path, "is binary, so it cannot be judged", blocks=True)
+    elif edit.new and paths.is_source(edit.path) and not language_of(edit.path):
+        yield _note("language", edit.path, "is in a language that is not searched for tricks")
+    if (deleted := edit.old.count(b"\n") - edit.new.count(b"\n")) >= MUCH_DELETED:
+        yield _note("deletion", edit.path, f"loses {deleted} lines")
+    elif edit.old and not edit.new:
+        yield _note("deletion", edit.path, "is deleted or emptied")
+
+
+def _about_the_code(old: Module, new: Module) -> Iterator[Finding]:
+    if new.source.has_errors and not old.source.has_errors:
+        yield _note("syntax", new.path, "could be parsed only in part")
+    if (removed := len(guards(old)) - len(guards(new))) > 0:
+        yield _note("guards", new.path, f"raises or asserts in fewer places than before ({removed} fewer)")
