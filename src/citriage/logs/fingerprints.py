@@ -28,7 +28,16 @@ VARYING = [
 
 def fingerprint(text: str) -> str:
     """Of an error message, with its times, folders, ids, addresses and numbers taken out."""
-    return hashlib.sha256(template(text).encode(errors="replace")).hexdigest()[:16]
+    return digest(template(text))
+
+
+def combined(fingerprints: list[str]) -> str:
+    """Of several causes, in any order."""
+    return fingerprints[0] if len(fingerprints) == 1 else digest(" ".join(sorted(fingerprints)))
+
+
+def digest(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
 
 
 def template(text: str) -> str:

@@ -44,5 +44,7 @@ class Diagnosis(Explanation):
     failed: bool
     step: str | None = None
     """The failed step's name or command."""
+    job: str | None = None
+    """In a zip, the log that the evidence is from."""
     causes: tuple[LogCause, ...] = ()
     """One for each unrelated failure, the leading one first."""

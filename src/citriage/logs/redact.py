@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from citriage.logs.patterns import Pattern, linear
+from citriage.logs.patterns import linear, matcher
 
 MASK = b"[redacted]"
 
@@ -68,26 +68,53 @@ _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|_auth|(?:api|acc
 _KEY_EDGE = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _STAMP = r"(?:(?:[^\t\n]*\t[^\t\n]*\t)?\d{4}-[\d-]+T[\d:.]+Z)?"
 
-SECRETS = (
-    # A key's lines may each carry a runner's prefix, and its end may have been cut off.
+# A key's lines may each carry a runner's prefix, and its end may have been cut off.
+_KEYS = (
     Secret(rf"-----BEGIN{_KEY_EDGE}((?s:.)*?)-----END{_KEY_EDGE}"),
     Secret(rf"-----BEGIN{_KEY_EDGE}((?:(?:\s|\\[nr])+{_STAMP}[ \t]*[A-Za-z0-9+/=]{{16,}})+)"),
+)
+SECRETS = (
+    *_KEYS,
     Secret(rf"(?m)^{_STAMP}[ \t]*([A-Za-z0-9+/]{{64}}|[A-Za-z0-9+/]{{70}})\r?$", _is_mixed),
     # A colour code ends in `m`, and a URL escape in a digit or capital, so neither leaves a word boundary.
     Secret(rf"(?:\b|_|\[[\d;]*m|%[0-9A-F]{{2}}|\\[nt])({'|'.join(_TOKENS)})"),
-    Secret(r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
+    Secret(
+        r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"
+    ),
     Secret(r"://[^\s/:@\"'<>]*:([^\s/\"'<>]+)@", lambda text: not text.startswith((b"${", b"***"))),
     Secret(r"://([\w-]{20,})(?::[^\s/@]*)?@", _looks_random),
-    Secret(r"(?i)authorization[\"']?\]?[ \t]*[:=]>?[ \t]*b?[\"']?(?:basic|bearer|token|bot|negotiate)[ \t]+([^\s\"',]+)", _is_value),
-    Secret(r"(?i)(?:authorization|x-api-key|x-[\w-]*token|private-token)[\"']?:[ \t]*[\"']?([^\s\"',]{12,})", _is_credential),
+    Secret(
+        r"(?i)authorization[\"']?\]?[ \t]*[:=]>?[ \t]*b?[\"']?(?:basic|bearer|token|bot|negotiate)[ \t]+([^\s\"',]+)",
+        _is_value,
+    ),
+    Secret(
+        r"(?i)(?:authorization|x-api-key|x-[\w-]*token|private-token)[\"']?:[ \t]*[\"']?([^\s\"',]{12,})",
+        _is_credential,
+    ),
     Secret(r"(?i)\bbearer[ \t]+([\w.~+/=-]{12,})", _looks_random),
     Secret(r"(?i)\b(?:set-)?cookie:[ \t]*[\w.-]+=([^\r\n\"']{8,})", _is_value),
-    Secret(r"(?i)[?&](?:sig|[\w-]*(?:signature|token|secret|password|credential)|(?:api_?)?key)=([^\s&\"'<>]{8,})", _is_value),
-    Secret(r"(?i)--(?:[\w-]+-)?(?:password|token|secret|api-key)[= ][\"']?([^\s\"'-][^\s\"']{5,})", _looks_random),
-    Secret(r"(?:curl [^\n]*(?:-u|--user) +[\"']?[^\s:]+:|(?:login [^\n]*|sshpass )-p +[\"']?)([^\s\"']+)", _is_value),
-    Secret(r"(?:SECRET|TOKEN|PASSW(?:OR)?D|PASSPHRASE|_PASS|_KEY|APIKEY)(?:_BASE)?=[\"']?([^\s\"'=][^\s\"']{3,})", _is_literal),
-    Secret(r"(?m)(?:SECRET|TOKEN|PASSW(?:OR)?D|PASSPHRASE|_PASS|_KEY|APIKEY): ([^\s\"']{6,})\r?$", _is_literal),
-    Secret(r"(?i)(?:passw(?:or)?d|passphrase|secret|api[_-]?key)[\"']?[ \t]*(?::|=>?)[ \t]*[\"']([^\s\"']{6,})[\"']", _is_literal),
+    Secret(
+        r"(?i)[?&](?:sig|[\w-]*(?:signature|token|secret|password|credential)|(?:api_?)?key)=([^\s&\"'<>]{8,})",
+        _is_value,
+    ),
+    Secret(
+        r"(?i)--(?:[\w-]+-)?(?:password|token|secret|api-key)[= ][\"']?([^\s\"'-][^\s\"']{5,})", _looks_random
+    ),
+    Secret(
+        r"(?:curl [^\n]*(?:-u|--user) +[\"']?[^\s:]+:|(?:login [^\n]*|sshpass )-p +[\"']?)([^\s\"']+)",
+        _is_value,
+    ),
+    Secret(
+        r"(?:SECRET|TOKEN|PASSW(?:OR)?D|PASSPHRASE|_PASS|_KEY|APIKEY)(?:_BASE)?=[\"']?([^\s\"'=][^\s\"']{3,})",
+        _is_literal,
+    ),
+    Secret(
+        r"(?m)(?:SECRET|TOKEN|PASSW(?:OR)?D|PASSPHRASE|_PASS|_KEY|APIKEY): ([^\s\"']{6,})\r?$", _is_literal
+    ),
+    Secret(
+        r"(?i)(?:passw(?:or)?d|passphrase|secret|api[_-]?key)[\"']?[ \t]*(?::|=>?)[ \t]*[\"']([^\s\"']{6,})[\"']",
+        _is_literal,
+    ),
     Secret(r"(?i)(?:passw(?:or)?d|;pwd)(?:=|: )([^\s\"';&,]{6,})", _looks_random),
     Secret(rf"(?i){_NAME}[\"']?[ \t]*(?::|=>?)[ \t]*[\"']?([\w.~+/=-]{{12,}}[(\[]?)", _looks_random),
 )
@@ -98,21 +125,28 @@ def redact(text: str) -> str:
 
 
 def redact_bytes(data: bytes) -> bytes:
-    for pattern, secret in _compiled():
-        data = _mask(data, pattern, secret.applies)
+    for index in sorted(_present()(data) or ()):
+        data = _mask(data, SECRETS[index])
+    return data
+
+
+def redact_keys(data: bytes) -> bytes:
+    """Only what spans lines, and so cannot be told once a few lines are picked out."""
+    for secret in _KEYS if b"PRIVATE KEY" in data else ():
+        data = _mask(data, secret)
     return data
 
 
 @cache
-def _compiled() -> list[tuple[Pattern, Secret]]:
-    return [(linear(secret.pattern), secret) for secret in SECRETS]
+def _present() -> Callable[[bytes], list[int] | None]:
+    return matcher(secret.pattern for secret in SECRETS)
 
 
-def _mask(data: bytes, pattern: Pattern, applies: Callable[[bytes], bool]) -> bytes:
+def _mask(data: bytes, secret: Secret) -> bytes:
     pieces, done = [], 0
-    for match in pattern.finditer(data):
+    for match in linear(secret.pattern).finditer(data):
         start, end = match.span(1)
-        if applies(data[start:end]):
+        if secret.applies(data[start:end]):
             pieces += [data[done:start], re.sub(rb"[^\r\n]+", MASK, data[start:end])]
             done = end
     return b"".join([*pieces, data[done:]])

@@ -1,0 +1,149 @@
+"""Classes a failure by the clues in its own lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from citriage.logs.circumstances import CIRCUMSTANCES, clocks_differ, empty_variable
+from citriage.logs.failures import Failure, step_end
+from citriage.logs.log import Log
+from citriage.logs.patterns import captures
+from citriage.logs.signatures import Clue, Verdict, clues
+
+DISTANT = 0.65  # on the confidence of a clue that is near the step's end, and not in the failure's lines
+DISPUTED = 0.1  # lost where a clue of another class is nearly as strong
+
+_ASSERTION = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
+_COMPARISON = re.compile(
+    rb"(?i)^(?:E +)?(?:assert |[+-] |(?:received|actual|left|right)\b.{0,12}:)|AssertionError|\bexpect(?:ed)?\b|\bwant\b"
+)
+_WANTED_NO_ERROR = re.compile(rb"(?i)no error|\bnil\b|not (?:to )?(?:throw|raise)|unexpected")
+_SILENT_ROLES = ("test", "boundary", "quiet", "success")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    says: str
+    line: int
+    signature: str | None = None
+    facts: dict[str, str] = field(default_factory=dict)
+    clue: Clue | None = None
+
+
+def classify(log: Log, failure: Failure) -> Judgement:
+    found = sorted(_judgements(log, failure, failure.telling), key=_confidence, reverse=True)
+    found = [one for one in found if one.verdict.category != "unknown"]
+    if not found:
+        return _without_clue(log, failure)
+    best = found[0]
+    if failure.kind == "finding" and not _outweighs_finding(best, failure):
+        return _without_clue(log, failure)
+    if best.clue and best.clue.yields_to:
+        nearby = _judgements(log, failure, step_end(failure.step))
+        causes = [one for one in nearby if one.verdict.category == best.clue.yields_to]
+        return max(causes, key=_confidence, default=best)
+    return _weighed_against(best, found)
+
+
+def sweeping_clue(log: Log, failure: Failure) -> Judgement | None:
+    """A full disk or a lost machine near a step's end, outside any test's report."""
+    tests = failure.step.tests
+    lines = [at for at in step_end(failure.step) if not any(at in test.report for test in tests[-5:])]
+    found = (one for one in _judgements(log, failure, lines) if one.clue and one.clue.sweeping)
+    return max(found, key=_confidence, default=None)
+
+
+def is_assertion(failure: Failure) -> bool:
+    return failure.kind == "test" and bool(_ASSERTION.search(failure.message))
+
+
+def _confidence(judgement: Judgement) -> float:
+    """For ranking. That the code raised an error is true of every class, so any other clue says more."""
+    general = judgement.signature in ("bug.crash", "bug.compilation")
+    return min(judgement.verdict.confidence, 0.49) if general else judgement.verdict.confidence
+
+
+def _outweighs_finding(judgement: Judgement, failure: Failure) -> bool:
+    category, confidence = judgement.verdict
+    return category != "bug" and (
+        confidence >= 0.85 or (confidence >= 0.75 and judgement.line <= failure.focus + 1)
+    )
+
+
+def _weighed_against(best: Judgement, found: list[Judgement]) -> Judgement:
+    category, confidence = best.verdict
+    rivals = (one for one in found if one.verdict.category != category)
+    if any(_confidence(rival) > confidence - DISPUTED for rival in rivals):
+        return replace(best, verdict=Verdict(category, confidence - DISPUTED))
+    return best
+
+
+def _judgements(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[Judgement]:
+    table, seen = clues(), set()
+    for index, line in _texts(log, failure, indexes):
+        for pattern in sorted(table.match(line) or ()):
+            clue = table.rows[pattern]
+            facts = captures(table.patterns[pattern], line) if (clue, True) not in seen else {}
+            if (clue, bool(facts)) not in seen and (clue, True) not in seen and _applies(clue, failure, line):
+                seen.add((clue, bool(facts)))
+                yield _in_circumstances(
+                    log, failure, Judgement(clue.verdict, clue.says, index, clue.id, facts, clue)
+                )
+
+
+def _texts(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    if failure.test and failure.test.message:
+        yield failure.test.head, failure.test.message.encode()
+    for index in indexes:
+        if not ((shape := log.shapes[index]) and shape.role in _SILENT_ROLES):
+            yield index, log.short(index)
+
+
+def _applies(clue: Clue, failure: Failure, line: bytes) -> bool:
+    if not failure.test:
+        return not clue.needs_test
+    quoted = _COMPARISON.search(line) and not _WANTED_NO_ERROR.search(line)
+    return clue.asserted or not quoted
+
+
+def _in_circumstances(log: Log, failure: Failure, judgement: Judgement) -> Judgement:
+    for name, verdict in judgement.clue.when.items() if judgement.clue else ():
+        holds, fact = CIRCUMSTANCES[name]
+        if answer := holds(log, failure):
+            facts = {fact: answer} if fact else {}
+            judgement = replace(judgement, verdict=verdict, facts=facts | judgement.facts)
+    return judgement
+
+
+def _without_clue(log: Log, failure: Failure) -> Judgement:
+    shape, line = log.shapes[failure.focus], failure.focus
+    signature = shape.id if shape else None
+    if failure.kind == "finding":
+        return Judgement(Verdict("bug", 0.88), "A compiler or linter rejects the code", line, signature)
+    if failure.kind == "loose":
+        return _unexplained(log, failure, signature)
+    if clocks_differ(log, failure):
+        return Judgement(
+            Verdict("flake", 0.8), "A test compared two readings of the clock", line, "flake.clock"
+        )
+    if is_assertion(failure):
+        return Judgement(Verdict("bug", 0.76), "A test's assertion failed", line, signature)
+    return Judgement(Verdict("bug", 0.7 if failure.message else 0.55), "A test failed", line, signature)
+
+
+def _unexplained(log: Log, failure: Failure, signature: str | None) -> Judgement:
+    if variable := empty_variable(log, failure):
+        says = f"The step failed, and its {variable} is empty"
+        return Judgement(
+            Verdict("env", 0.6), says, failure.focus, "env.empty-variable", {"variable": variable}
+        )
+    nearby = max(_judgements(log, failure, step_end(failure.step)), key=_confidence, default=None)
+    if nearby and nearby.verdict.category not in ("unknown", "flake"):
+        return replace(nearby, verdict=Verdict(nearby.verdict.category, nearby.verdict.confidence * DISTANT))
+    return Judgement(
+        Verdict("unknown", 0.2),
+        "The log does not tell what kind of failure this is",
+        failure.focus,
+        signature,
+    )

@@ -1,0 +1,113 @@
+"""Says how much each line of a failed step tells about the failure."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+from citriage.logs.cleaning import gist
+from citriage.logs.failed_tests import FailedTest, find_failed_tests
+from citriage.logs.log import Log
+from citriage.logs.steps import Step
+
+Scores = dict[int, float]
+
+# Factors on a shape's weight.
+FAR = 0.45  # for a loose error a long way from the step's end
+HALF_WAY = 60  # lines from the end at which nearness counts half
+FAR_DEFINITE = 0.85  # a failed test or a compiler's error counts wherever it stands
+LATER = 0.02  # lost with each further test or finding: the first is the likeliest cause
+BESIDE_TESTS = 0.7  # where tests failed, errors outside their reports mostly come from tests that passed
+SURVIVED = 0.6  # a tool closed with success after this line
+REPEAT = 0.35
+IN_GREEN_RUN = 0.1
+OUTSIDE = 0.4  # in a step that did not fail
+
+ANNOTATED = 0.8  # the least weight of a line that the runner marks as an error
+LAST_WORDS = 0.5  # and of the last thing that a step said
+REPORT_OPENING = 0.6  # and of the first line of a test's report
+
+
+@dataclass(frozen=True)
+class ScoredStep:
+    step: Step
+    tests: list[FailedTest]
+    scores: Scores
+
+
+def score_step(log: Log, step: Step, green: frozenset[bytes]) -> ScoredStep:
+    log.recognise(step.output, step.end)
+    span = range(step.output, step.end)
+    tests = find_failed_tests(log, _marked(log, span), span)
+    weights = _weights(log, span, tests)
+    return ScoredStep(step, tests, _without_repeats(log, _placed(log, weights, span, tests), green))
+
+
+def score_surroundings(log: Log, span: range, green: frozenset[bytes]) -> Scores:
+    """A neighbouring step may have hidden its own failure, or may print the failed one's log."""
+    log.recognise(span.start, span.stop)
+    shaped = ((index, log.shapes[index]) for index in _marked(log, span))
+    return _without_repeats(log, {at: shape.weight * OUTSIDE for at, shape in shaped if shape}, green)
+
+
+def _marked(log: Log, span: range) -> list[int]:
+    shapes = log.shapes
+    return [at for at in compress(span, shapes[span.start : span.stop]) if shapes[at].weight]  # type: ignore[union-attr]
+
+
+def _weights(log: Log, span: range, tests: list[FailedTest]) -> Scores:
+    weights = {at: shape.weight for at in _marked(log, span) if (shape := log.shapes[at])}
+    floors = [(at, LAST_WORDS) for at in _first_telling(log, span[::-1][:60])]
+    floors += [(at, REPORT_OPENING) for test in tests[:20] for at in _first_telling(log, test.report[1:])]
+    if b"##[error]" in log.text:
+        annotated = (at for at in span if log.lines[at].startswith(b"##[error]"))
+        floors += [(at, ANNOTATED) for at in annotated if not _has_role(log, at, "echo")]
+    for index, floor in floors:
+        weights[index] = max(floor, weights.get(index, 0))
+    return dict(sorted(weights.items()))
+
+
+def _first_telling(log: Log, span: range) -> list[int]:
+    for index in span:
+        shape = log.shapes[index]
+        if len(log.bare[index].strip(b"-=_*#")) > 8 and (
+            not shape or shape.role in ("error", "alarm", "finding")
+        ):
+            return [index]
+    return []
+
+
+def _has_role(log: Log, index: int, role: str) -> bool:
+    return (shape := log.shapes[index]) is not None and shape.role == role
+
+
+def _placed(log: Log, weights: Scores, span: range, tests: list[FailedTest]) -> Scores:
+    reported = {index for test in tests for index in test.report}
+    shaped = compress(span[::-1], log.shapes[span.start : span.stop][::-1])
+    survived = next((at for at in shaped if log.shapes[at].role == "success"), -1)  # type: ignore[union-attr]
+    scores, earlier = {}, 0
+    for index, weight in weights.items():
+        near = HALF_WAY / (HALF_WAY + span.stop - index)
+        definite = (shape := log.shapes[index]) is not None and shape.role in ("test", "finding")
+        if definite or index in reported:
+            earlier += definite
+            scores[index] = (
+                weight * (FAR_DEFINITE + (1 - FAR_DEFINITE) * near) / (1 + LATER * min(earlier, 25))
+            )
+        else:
+            doubt = (BESIDE_TESTS if tests else 1) * (SURVIVED if index < survived else 1)
+            scores[index] = weight * (FAR + (1 - FAR) * near) * doubt
+    return scores
+
+
+def _without_repeats(log: Log, scores: Scores, green: frozenset[bytes]) -> Scores:
+    """Best first."""
+    seen: dict[bytes, float] = {}
+    for index in best_first(scores):
+        key = gist(log.bare[index])
+        factor = seen.get(key, IN_GREEN_RUN if key in green else 1)
+        scores[index] *= factor
+        seen[key] = factor * REPEAT
+    return {index: scores[index] for index in best_first(scores)}
+
+
+def best_first(scores: Scores) -> list[int]:
+    return sorted(scores, key=scores.__getitem__, reverse=True)

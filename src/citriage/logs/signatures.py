@@ -1,0 +1,116 @@
+"""The tables beside this file: `tools/` says what a line is, and `clues/` says what class it points to."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from citriage.logs.model import Category
+from citriage.logs.patterns import matcher
+
+Role = Literal[
+    "test", "finding", "error", "alarm", "warning", "echo", "frame", "boundary", "success", "quiet"
+]
+
+WEIGHTS: dict[Role, float] = {
+    "test": 0.95,  # names a failed test
+    "finding": 1.0,  # a compiler's or linter's complaint
+    "error": 0.8,  # says what went wrong
+    "alarm": 0.33,  # has a worrying word in it
+    "warning": 0.14,
+    "echo": 0.3,  # repeats that something failed, and not why
+    "frame": 0,  # of a stack trace
+    "boundary": 0,  # belongs to another test
+    "success": 0,  # a tool's closing line when all is well
+    "quiet": 0,  # progress, commands and source code, whatever their words
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Row:
+    id: str
+    lines: list[list[str]]
+    """Pairs of an RE2 pattern and an example line."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Shape(Row):
+    """A kind of line that a tool prints. Where several match a line, the first in the tables wins."""
+
+    tool: str
+    role: Role
+    weight: float
+    ends_details: bool = False
+    """Whether a failed test's report stops here."""
+    details: Literal["below", "above", "around", "none"] = "below"
+    """Where a failed test's report stands."""
+    name: str = "{test}"
+    """How the runner wants the captures joined, to run the test again."""
+    separator: str = ""
+    """Stands between the parts of a title in the report, and not in the runner's filter."""
+    wraps: bool = False
+    """Whether the title goes on over further lines, up to a colon."""
+    after: str = ""
+    """The heading under which alone this shape counts."""
+
+
+class Verdict(NamedTuple):
+    category: Category
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clue(Row):
+    """Words that point to a class, where they stand in a failure's own lines."""
+
+    verdict: Verdict
+    says: str
+    when: dict[str, Verdict] = field(default_factory=dict)
+    """Other verdicts, by circumstance. The last that holds wins."""
+    sweeping: bool = False
+    """Explains a step from anywhere near its end."""
+    yields_to: Category | None = None
+    """A nearby clue of this class is the cause, and this one its result."""
+    needs_test: bool = False
+    asserted: bool = False
+    """Counts inside an assertion too, where other clues are only quoted."""
+
+
+R = TypeVar("R", bound=Row)
+
+
+class Table(Generic[R]):
+    def __init__(self, rows: list[R]) -> None:
+        self.rows = [row for row in rows for _ in row.lines]
+        self.patterns = [pattern for row in rows for pattern, _ in row.lines]
+        self.match = matcher(self.patterns)
+
+
+@cache
+def shapes() -> Table[Shape]:
+    rows = [
+        Shape(id=name, tool=tool, **{"weight": WEIGHTS[row["role"]], **row})
+        for tool, name, row in _rows("tools")
+    ]
+    # A row that needs a heading is tried last of the tools' own, so that it hides none of them.
+    return Table(sorted(rows, key=lambda row: (row.tool in ("general", "unknown-runner"), bool(row.after))))
+
+
+@cache
+def clues() -> Table[Clue]:
+    return Table([_clue(group, name, **row) for group, name, row in _rows("clues")])
+
+
+def _clue(
+    group: Any, name: str, *, confidence: float, category: Any = None, when: Any = (), **rest: Any
+) -> Clue:
+    others = {circumstance: Verdict(**verdict) for circumstance, verdict in dict(when).items()}
+    return Clue(id=name, verdict=Verdict(category or group, confidence), when=others, **rest)
+
+
+def _rows(folder: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for path in sorted(Path(__file__).with_name(folder).glob("*.toml")):
+        for group, rows in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            yield from ((group, f"{group}.{name}", row) for name, row in rows.items())
