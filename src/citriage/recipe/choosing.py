@@ -4,31 +4,36 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from citriage.ecosystems.habits import Project, Role
-from citriage.recipe.draft import Draft, merged
+from citriage.recipe.draft import Check, Draft, merged
 from citriage.recipe.drafting import draft_job
 from citriage.recipe.expressions import as_text, resolve
 from citriage.recipe.jobs import Job
 from citriage.recipe.matrix import leaves
 from citriage.recipe.model import NotRun
+from citriage.recipe.objections import alters_packages
+from citriage.recipe.pieces import Piece
 from citriage.recipe.workflows import NotReproducible
 
 # Jobs that a push starts, but that are not the everyday checks of the code.
 SIDELINE = re.compile(
     r"(?<![a-z])(docs?|documentation|website|pages|release|publish|deploy|bench\w*|codspeed|fuzz\w*|codeql|"
-    r"downstream|nightly|miri|audit|security|label\w*|changelog|docker|wheels?|perf\w*|min(imal|imum)|lowest)(?![a-z])",
+    r"downstream|nightly|miri|audit|security|label\w*|changelog|news|docker|wheels?|perf\w*|autofix|"
+    r"min(imal|imum)|lowest|legacy|compat\w*|reproducib\w+|native|canary)(?![a-z])",
     re.IGNORECASE,
 )
 UNUSUAL = re.compile(
-    r"pypy|graalpy|nightly|beta|dev|alpha|\dt\b|(?<![a-z])(min|lowest|oldest)|arm|aarch|musl|i686|wasm",
+    r"pypy|graalpy|nightly|beta|dev|alpha|\dt\b|(?<![a-z])(min|oldest|arm)|aarch|musl|i686|wasm",
     re.IGNORECASE,
 )
 UNSTABLE = re.compile(r"pypy|graalpy|nightly|beta")
+MAIN = re.compile(r"(unit[-_]?|run[-_])?tests?|ci|main|build|lint|checks?", re.IGNORECASE)
 JOB_NAME = re.compile(r"Complete job name: (.+)")
 LOGGED_STEP = re.compile(r"##\[group\]Run (.+)")
 LOGGED_INPUT = re.compile(r"^(?:\S+Z)? {2,}[\w-]+: (.+)|Image: (\S+)", re.MULTILINE)
-MOST_TRIED = 12  # entries of one matrix
+MOST_TRIED = 24  # entries of one matrix
 
 
 def by_job(jobs: Iterable[Job]) -> list[list[Job]]:
@@ -40,18 +45,18 @@ def by_job(jobs: Iterable[Job]) -> list[list[Job]]:
 
 def best_entry(entries: Sequence[Job], project: Project) -> Draft:
     """The plainest entry that tests, and that this machine can serve."""
-    drafts, errors = [], []
+    ranked, errors = [], []
     for job in sorted(entries, key=lambda job: (bool(job.obstacle), oddness(job)))[:MOST_TRIED]:
         try:
-            drafts.append((draft_job(job, project), oddness(job)))
+            draft = draft_job(job, project)
         except NotReproducible as error:
             errors.append(error)
-    if not drafts:
+        else:
+            rank = not draft.has(Role.TEST), oddness(job), not is_served(draft), -len(draft.checks)
+            ranked.append((rank, draft))
+    if not ranked:
         raise errors[0]
-    return min(
-        drafts,
-        key=lambda pair: (not pair[0].has(Role.TEST), pair[1], not is_served(pair[0]), -len(pair[0].checks)),
-    )[0]
+    return min(ranked, key=itemgetter(0))[1]
 
 
 def oddness(job: Job) -> int:
@@ -64,32 +69,72 @@ def is_served(draft: Draft) -> bool:
 
 
 def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
-    """The jobs that a push or a pull request starts, as one. It may have no check."""
-    drafts, left_out = [], []
-    for entries in by_job(job for job in jobs if job.runs):
-        label = f"job {' / '.join(entries[0].ids)} of {entries[0].path}"
+    """These jobs as one, without the side lines and the variants. It may have no check."""
+    drafted, left_out = [], []
+    for entries in by_job(jobs):
         try:
-            draft = best_entry(entries, project)
-            drafts.append((draft, is_sideline(entries[0], draft), label))
+            drafted.append((entries[0], best_entry(entries, project)))
         except NotReproducible as error:
-            left_out.append(NotRun(name=label, reason=str(error)))
-    chosen = [draft for draft, sideline, _ in drafts if not sideline] or [
-        draft for draft, *_ in drafts if draft.has(Role.TEST, Role.LINT)
-    ]
-    left_out += [
-        NotRun(name=label, reason="it is no everyday check of the code")
-        for draft, _, label in drafts
-        if not any(draft is one for one in chosen)
-    ]
-    chosen.sort(key=lambda draft: (not draft.has(Role.TEST), not is_served(draft)))
-    whole = merged(chosen, ", ".join(draft.origin for draft in chosen))
+            left_out.append(NotRun(name=entries[0].label, reason=str(error)))
+    whole = Draft("")
+    for job, draft in sorted(drafted, key=lambda pair: precedence(*pair)):
+        if reason := reason_to_leave(job, draft, whole):
+            left_out.append(NotRun(name=job.label, reason=reason))
+        else:
+            whole = merged([whole, replace(draft, checks=new_checks(draft, whole))])
     return replace(whole, not_run=[*whole.not_run, *left_out])
+
+
+def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
+    """The main test job comes first, so that its toolchain and packages win."""
+    is_main = MAIN.fullmatch(job.ids[-1]) is not None
+    return (
+        is_sideline(job, draft),
+        not draft.has(Role.TEST),
+        is_altered(draft),
+        not is_main,
+        not is_served(draft),
+    )
+
+
+def reason_to_leave(job: Job, draft: Draft, chosen: Draft) -> str | None:
+    fills_a_gap = (draft.has(Role.TEST) and not chosen.has(Role.TEST)) or (
+        draft.has(Role.LINT) and not chosen.checks
+    )
+    if is_sideline(job, draft) and not (fills_a_gap and MAIN.search(job.ids[-1])):
+        return "it is no everyday check of the code"
+    repeats = len(new_checks(draft, chosen)) < len(draft.checks) or runners(draft) & runners(chosen)
+    if not new_checks(draft, chosen) or (repeats and is_altered(draft)):
+        return "it repeats the checks of another job, with other versions"
+    return None
 
 
 def is_sideline(job: Job, draft: Draft) -> bool:
     names = " ".join([*job.ids, job.path.rpartition("/")[2]])
     unstable = any(map(UNSTABLE.search, draft.toolchains.values())) and not is_served(draft)
     return bool(SIDELINE.search(names)) or unstable or job.spec.environment is not None
+
+
+def is_altered(draft: Draft) -> bool:
+    """Whether it tests other packages or files than the repository's own."""
+    pieces = [*draft.setup, *(piece for check in draft.checks for piece in check.before)]
+    return any(alters_packages(piece) or piece.text.startswith("sed -i") for piece in pieces)
+
+
+def new_checks(draft: Draft, chosen: Draft) -> list[Check]:
+    def identity(piece: Piece) -> tuple[object, ...]:
+        selectors = [value for name, value in piece.env.items() if name in piece.text or "TOX" in name]
+        return piece.text, piece.directory, *selectors
+
+    there = {identity(check.piece) for check in chosen.checks}
+    return [check for check in draft.checks if identity(check.piece) not in there]
+
+
+def runners(draft: Draft) -> set[tuple[str, str]]:
+    calls = (call for check in draft.checks for call in check.piece.reach())
+    return {
+        (call.program, call.project.directory) for call in calls if call.role is Role.TEST and not call.inner
+    }
 
 
 def named_jobs(jobs: Sequence[Job], name: str) -> list[Job]:

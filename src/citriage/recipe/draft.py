@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from citriage.checks.model import SETUP
@@ -12,10 +12,12 @@ from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.expressions import Late
 from citriage.recipe.model import NotRun, Recipe, Service, Step
 from citriage.recipe.pieces import Piece, rewritten
-from citriage.recipe.roles import Call, trace
+from citriage.recipe.roles import Call, listed_role, trace
 from citriage.recipe.shell import statements
 
-LONGEST_NAME = 60
+INSTALLER_SETTING = re.compile(
+    r"UV_|TOX|NOX|PIP_|POETRY_|HATCH_|NPM_|NODE_ENV|YARN_|CARGO_|GO", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,21 @@ class Draft:
         return any(check.piece.role in roles for check in self.checks)
 
 
+def short(name: str) -> str:
+    return " ".join(name.split())[:60].strip()
+
+
 def piece_for(command: str, title: str, role: Role, project: Project, env: Mapping[str, str]) -> Piece:
     """A command that is to be run as it stands."""
-    calls = tuple(call for statement in statements(command) for call in trace(statement, project))
+    calls = tuple(call for statement in statements(command) for call in trace(statement, project, env))
     return Piece(role, command, title, project.directory, env, calls=calls)
 
 
-def merged(drafts: Sequence[Draft], origin: str) -> Draft:
+def merged(drafts: Sequence[Draft]) -> Draft:
     """Where they disagree on a version or a port, the earliest wins."""
     last_first = drafts[::-1]
     return Draft(
-        origin,
+        ", ".join(dict.fromkeys(draft.origin for draft in drafts if draft.origin)),
         setup=[piece for draft in drafts for piece in draft.setup],
         checks=[check for draft in drafts for check in draft.checks],
         toolchains={name: version for draft in last_first for name, version in draft.toolchains.items()},
@@ -68,8 +74,8 @@ def finish(draft: Draft) -> Recipe:
     setup = [*tool_steps(draft), *map(step_of, [*draft.setup, *fetching])]
     return Recipe(
         origin=draft.origin,
-        setup=distinct(setup),
-        checks=distinct(map(check_step, draft.checks), keep_twins=draft.origin.endswith(".toml")),
+        setup=distinct(setup, as_installer),
+        checks=distinct(map(check_step, draft.checks), lambda step: step.model_dump_json()),
         toolchains=dict(draft.toolchains),
         services=tuple(draft.services),
         not_run=tuple(dict.fromkeys(draft.not_run)),
@@ -98,12 +104,12 @@ def provider(call: Call, versions: Mapping[str, str]) -> str | None:
 
 def fetches(piece: Piece) -> Iterator[Piece]:
     for call in piece.reach():
-        command = fetch.command if (fetch := fetch_for(call)) else inner_install(call)
+        command = launched(call, fetch.command) if (fetch := fetch_for(call)) else inner_install(call)
         # A variable of some script that the check starts has no value outside that script.
-        if command and (call in piece.calls or "$" not in spell(call.words)):
+        if command and (call.launcher or call in piece.calls or "$" not in spell(call.words)):
             context = tuple(line for line in piece.context if not line.startswith(("cd ", "pushd ", "popd")))
             yield replace(
-                piece, text=command, title=command, directory=call.project.directory, context=context
+                piece, text=command, title=short(command), directory=call.project.directory, context=context
             )
 
 
@@ -112,9 +118,17 @@ def fetch_for(call: Call) -> Fetch | None:
     return next(filter(None, (habits.fetch(words, call.project) for habits in ECOSYSTEMS)), None)
 
 
+def launched(call: Call, command: str) -> str:
+    """Starts the call's program just as the call does."""
+    program, _, arguments = command.partition(" ")
+    own = call.words[0] if "$" not in call.words[0] else program
+    return f"{spell([*call.launcher, own])} {arguments}" if program == call.program else command
+
+
 def inner_install(call: Call) -> str | None:
     """An install deep in a check, perhaps on a branch that is never taken."""
-    return f"{rewritten(spell(call.words))} || true" if call.role is Role.INSTALL and not call.inner else None
+    is_install = listed_role(call.words) is Role.INSTALL
+    return f"{rewritten(spell([*call.launcher, *call.words]))} || true" if is_install else None
 
 
 def script_of(piece: Piece, env: Mapping[str, str]) -> str:
@@ -156,18 +170,25 @@ def inlined(part: Piece, host: Piece) -> str:
     return f'(\ncd "$GITHUB_WORKSPACE"/{shlex.quote(part.directory)}\n{script_of(part, own)}\n)'
 
 
-def distinct(steps: Iterable[Step], keep_twins: bool = False) -> tuple[Step, ...]:
-    """Each command once, under a name of its own."""
+def distinct(steps: Iterable[Step], identity: Callable[[Step], object]) -> tuple[Step, ...]:
+    """Each step once, under a name of its own."""
     unique: dict[object, Step] = {}
     for step in steps:
-        unique.setdefault((step.command, step.directory, *step.env.items(), keep_twins and step.name), step)
+        unique.setdefault(identity(step), step)
     uses = Counter([SETUP])
     named = []
     for step in unique.values():
-        name = base = step.name if keep_twins else " ".join(step.name.split())[:LONGEST_NAME].strip()
+        name = step.name
         while uses[name]:
-            uses[base] += 1
-            name = f"{base} ({uses[base]})"
+            uses[step.name] += 1
+            name = f"{step.name} ({uses[step.name]})"
         uses[name] += 1
         named.append(step.model_copy(update={"name": name}))
     return tuple(named)
+
+
+def as_installer(step: Step) -> object:
+    settings = [
+        pair for pair in step.env.items() if INSTALLER_SETTING.match(pair[0]) or pair[0] in step.command
+    ]
+    return step.command, step.directory, *settings

@@ -1,22 +1,23 @@
 """Decides which of a job's pieces set up, and which check."""
 
 import re
-import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from citriage.ecosystems.habits import Project, Role
-from citriage.recipe.draft import Check, Draft, provider
+from citriage.recipe.draft import Check, Draft, short
 from citriage.recipe.jobs import Job
 from citriage.recipe.model import NotRun
+from citriage.recipe.objections import job_objection, sift
 from citriage.recipe.pieces import Piece
-from citriage.recipe.roles import CHECKS, Call
+from citriage.recipe.roles import CHECKS
 from citriage.recipe.services import container_toolchain, job_context, services_of
 from citriage.recipe.translation import Translation
 from citriage.recipe.workflows import NotReproducible
 
-OUTPUTS = re.compile(r"\.outputs-[\w-]+")
+OUTPUT_FILE = re.compile(r"(p )?\$HOME/(\.outputs-[\w-]+)")
+FOR_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|\.outputs-")
 
 
 def draft_job(job: Job, project: Project) -> Draft:
@@ -25,19 +26,15 @@ def draft_job(job: Job, project: Project) -> Draft:
         raise NotReproducible(job.obstacle)
     services = services_of(job)
     walked = Translation(replace(job, contexts={**job.contexts, "job": job_context(services)}), project)
-    if walked.takes_artifacts:
-        raise NotReproducible("it needs the artifacts of another job")
-    reasons = [(piece, reason_against(piece, walked)) for piece in without_unread_outputs(walked.pieces)]
-    not_run = [
-        *walked.not_run,
-        *(NotRun(name=piece.title, reason=reason) for piece, reason in reasons if reason),
-    ]
-    setup, checks = arrange([piece for piece, reason in reasons if not reason])
+    if objection := job_objection(walked):
+        raise NotReproducible(objection)
+    pieces, not_run = sift(without_unread_outputs(walked.pieces), walked)
+    setup, checks = arrange(pieces)
     if not checks:
         raise NotReproducible(why_no_check(not_run))
     return Draft(
         f"job {job.name} of {job.path}",
-        setup,
+        [replace(piece, title=short(piece.title)) for piece in setup],
         named(checks),
         container_toolchain(job) | walked.toolchains,
         walked.tools,
@@ -48,63 +45,21 @@ def draft_job(job: Job, project: Project) -> Draft:
 
 
 def why_no_check(not_run: Sequence[NotRun]) -> str:
-    reasons = "; ".join(f"`{entry.name}`: {entry.reason}" for entry in not_run[:3])
+    reasons = "; ".join(f"`{short(entry.name)}`: {entry.reason}" for entry in not_run[:3])
     return f"it has no check that can be run here ({reasons})" if reasons else "it checks nothing"
 
 
-def without_unread_outputs(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    read = {
-        name
-        for piece in pieces
-        for text in (piece.text, *piece.context, *piece.env.values())
-        if "sed -n" in text
-        for name in OUTPUTS.findall(text)
-    }
-    for piece in pieces:
-        if piece.role is not Role.FILES or read.issuperset(OUTPUTS.findall(piece.text)):
-            yield piece
-
-
-def reason_against(piece: Piece, walked: Translation) -> str | None:
-    if piece.role is Role.UNKNOWN and walked.publishes:
-        return "it is not known to install or check, and its job publishes"
-    if piece.directory.startswith(("/", "..", "$")):
-        return f"it runs in {piece.directory}, outside the repository"
-    for program in filter(None, map(lacking_program, piece.reach())):
-        mention = re.compile(rf"(?<![a-z]){re.escape(program.removeprefix('cargo-'))}(?![a-z])")
-        if step := next((title for title, text in walked.gaps if mention.search(text)), None):
-            return f"it needs {program}, which `{step}` would have installed"
-    return None
-
-
-def lacking_program(call: Call) -> str | None:
-    subcommand = next((word for word in call.words[1:] if word[:1].isalpha()), "")
-    is_plugin = call.program == "cargo" and subcommand not in CARGO_COMMANDS
-    program = f"cargo-{subcommand}" if is_plugin else call.words[0]
-    outside = (
-        call.role >= Role.UNKNOWN
-        and re.fullmatch(r"[\w.-]+", program)
-        and (is_plugin or program not in TOOLCHAINS)
-    )
-    return (
-        program if outside and not shutil.which(program) and not provider(call, {call.program: ""}) else None
-    )
-
-
-CARGO_COMMANDS = (
-    "test",
-    "build",
-    "check",
-    "run",
-    "doc",
-    "bench",
-    "fmt",
-    "clippy",
-    "install",
-    "update",
-    "fetch",
-)
-TOOLCHAINS = ("python", "python3", "pip", "pip3", "node", "npm", "npx", "cargo", "go", "mvn")
+def without_unread_outputs(pieces: Sequence[Piece]) -> list[Piece]:
+    """Most outputs only tell a cache where to look."""
+    read: set[str] = set()
+    kept = []
+    for piece in reversed(pieces):
+        written = {file for reads, file in OUTPUT_FILE.findall(piece.text) if not reads}
+        if piece.role is not Role.FILES or written <= read:
+            kept.append(piece)
+            texts = " ".join([piece.text, *piece.context, *piece.env.values()])
+            read |= {file for reads, file in OUTPUT_FILE.findall(texts) if reads}
+    return kept[::-1]
 
 
 def arrange(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Check]]:
@@ -112,37 +67,41 @@ def arrange(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Check]]:
     checks: list[Check] = []
     groundwork: list[Piece] = []
     fresh: list[Piece] = []  # the groundwork since the last check
-    for position, piece in enumerate(pieces):
-        later = [other.role for other in pieces[position + 1 :] if other.role in (Role.LINT, Role.TEST)]
-        if piece.role is Role.INSTALL or (
-            piece.role is Role.FILES and is_setup(piece, bool(groundwork or checks))
-        ):
+    for piece, next_check in zip(pieces, next_checks(pieces), strict=True):
+        if is_setup(piece, after_checks=bool(groundwork or checks)):
             setup.append(piece)
-        elif piece.role not in CHECKS or (
-            piece.role in (Role.BUILD, Role.UNKNOWN) and later[:1] == [Role.TEST]
-        ):
+        elif piece.role not in CHECKS or (piece.role is Role.BUILD and next_check is Role.TEST):
             groundwork.append(piece)
             fresh.append(piece)
         else:
-            checks.append(
-                Check(piece, tuple(groundwork if piece.role in (Role.TEST, Role.UNKNOWN) else fresh))
-            )
+            before = groundwork if piece.role in (Role.TEST, Role.UNKNOWN) else fresh
+            checks.append(Check(piece, tuple(before)))
             groundwork += [piece] if piece.role is Role.BUILD else []
             fresh = []
     return setup, checks
 
 
+def next_checks(pieces: Sequence[Piece]) -> list[Role | None]:
+    """For each piece, whether lint or tests come next."""
+    roles: list[Role | None] = [None]
+    for piece in reversed(pieces):
+        roles.append(piece.role if piece.role in (Role.LINT, Role.TEST) else roles[-1])
+    return roles[-2::-1]
+
+
 def is_setup(piece: Piece, after_checks: bool) -> bool:
     """What a step leaves for later steps must come from set-up, since checks leave each other nothing."""
-    return not after_checks or bool(re.search(r"GITHUB_(ENV|PATH)|\.outputs-", piece.text))
+    lasting = not after_checks or bool(FOR_LATER_STEPS.search(piece.text))
+    return piece.role is Role.INSTALL or (piece.role is Role.FILES and lasting)
 
 
 def named(checks: Sequence[Check]) -> list[Check]:
     """Where one step gives several checks, each goes by its command."""
     uses = Counter(check.piece.title for check in checks)
+    titles = [
+        short(check.piece.title if uses[check.piece.title] == 1 else check.piece.text) for check in checks
+    ]
     return [
-        replace(check, piece=replace(check.piece, title=check.piece.text))
-        if uses[check.piece.title] > 1
-        else check
-        for check in checks
+        replace(check, piece=replace(check.piece, title=title))
+        for check, title in zip(checks, titles, strict=True)
     ]

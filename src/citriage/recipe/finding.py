@@ -1,6 +1,5 @@
 """Finds how to set a commit up and check it: from `citriage.toml`, its workflows, or its ecosystem's habits."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,9 +9,10 @@ from citriage.errors import InputError
 from citriage.recipe.choosing import best_entry, everyday_checks, logged_jobs, logged_name, named_jobs
 from citriage.recipe.draft import Check, Draft, finish, merged, piece_for
 from citriage.recipe.ecosystems import ECOSYSTEMS
-from citriage.recipe.jobs import Job, list_jobs
+from citriage.recipe.jobs import Job, read_jobs
 from citriage.recipe.model import NotRun, Recipe
-from citriage.recipe.workflows import NotReproducible, workflow_paths
+from citriage.recipe.roles import named_role
+from citriage.recipe.workflows import NotReproducible
 from citriage.workspace.repository import Repository
 
 __all__ = ["NotReproducible", "find_recipe"]
@@ -82,34 +82,21 @@ def inferred(project: Project, workflow: str | None, name: str | None, log: str 
     if name or (workflow and unread):
         missing = f"{workflow or 'this commit'} has no job named {name!r}"
         raise NotReproducible(unread[0].reason if unread else missing)
-    draft = everyday_checks(
-        [replace(job, runs=True) for job in jobs] if workflow and not any(job.runs for job in jobs) else jobs,
-        project,
-    )
-    draft = replace(draft, not_run=[*draft.not_run, *unread])
-    # A test job that cannot be repeated must not leave the tests unrun.
-    tests_lost = not draft.has(Role.TEST) and any(
-        entry.name.startswith("job ") and "test" in entry.name.partition(" of ")[0].lower()
-        for entry in draft.not_run
-    )
-    if draft.checks and not tests_lost:
+    running = [job for job in jobs if job.runs]
+    draft = everyday_checks(running or (jobs if workflow else []), project)
+    return with_habits(replace(draft, not_run=[*draft.not_run, *unread]), running, project)
+
+
+def with_habits(draft: Draft, jobs: Sequence[Job], project: Project) -> Draft:
+    """Habits stand in for every check, or for tests whose job cannot be repeated: lint alone is no "green"."""
+    lost = {entry.name for entry in draft.not_run}
+    names = (job.ids[-1] for job in jobs if job.label in lost)
+    if draft.checks and (draft.has(Role.TEST) or Role.TEST not in map(named_role, names)):
         return draft
     habits = from_habits(project)
     if draft.checks:
         habits = replace(habits, checks=[check for check in habits.checks if check.piece.role is Role.TEST])
-    return merged([habits, draft], ", ".join(filter(None, [habits.origin, draft.origin])))
-
-
-def read_jobs(project: Project, workflow: str | None) -> tuple[list[Job], list[NotRun]]:
-    # GitHub gives a run's workflow as `path` or `path@ref`.
-    wanted = workflow and posixpath.basename(workflow.partition("@")[0])
-    jobs, unread = [], []
-    for path in [f".github/workflows/{wanted}"] if wanted else workflow_paths(project):
-        try:
-            jobs += list_jobs(project, path)
-        except NotReproducible as error:
-            unread.append(NotRun(name=path, reason=str(error)))
-    return jobs, unread
+    return merged([habits, draft])
 
 
 def asked_for(jobs: Sequence[Job], name: str | None, log: str | None) -> list[Job]:
@@ -126,9 +113,7 @@ def from_habits(project: Project) -> Draft:
     below = [
         draft for name in sorted(folders.difference(NOT_PROJECTS)) for draft in habits_in(project.at(name))
     ]
-    at_root = list(habits_in(project))
-    drafts = at_root or below
-    return merged(drafts, ", ".join(dict.fromkeys(draft.origin for draft in drafts)))
+    return merged(list(habits_in(project)) or list(below))
 
 
 def habits_in(project: Project) -> Iterator[Draft]:

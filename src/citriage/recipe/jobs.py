@@ -1,5 +1,6 @@
 """Lists the jobs that a workflow starts: one for each matrix entry, with reusable workflows opened."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,15 @@ from citriage.recipe.expressions import (
     resolve,
 )
 from citriage.recipe.matrix import MAX_ENTRIES, Entry, expand_matrix, leaves
-from citriage.recipe.workflows import JobSpec, NotReproducible, Workflow, declared_inputs, read_document
+from citriage.recipe.model import NotRun
+from citriage.recipe.workflows import (
+    JobSpec,
+    NotReproducible,
+    Workflow,
+    declared_inputs,
+    read_document,
+    workflow_paths,
+)
 
 MAX_CALL_DEPTH = 10  # GitHub's own limit
 MAX_JOBS = 4 * MAX_ENTRIES
@@ -37,18 +46,25 @@ class Job:
     """The job's id, after those of the jobs that call it."""
     names: tuple[str, ...]
     """What GitHub may show for it, likeliest first."""
+    file: str
+    """The workflow that holds it."""
     workflow: Workflow
-    """The one that holds it."""
     spec: JobSpec
     entry: Entry = field(default_factory=lambda: Entry({}))
     contexts: Mapping[str, Any] = field(default_factory=dict)
     runs: bool = True
     """Whether a push or a pull request starts it, and fails if it fails."""
     obstacle: str | None = None
+    needs: tuple[tuple[str, ...], ...] = ()
+    """The ids of the jobs that it, or a job that calls it, waits for."""
 
     @property
     def name(self) -> str:
         return self.names[0]
+
+    @property
+    def label(self) -> str:
+        return f"job {' / '.join(self.ids)} of {self.path}"
 
     @property
     def runner(self) -> str:
@@ -59,6 +75,19 @@ class Job:
             return any(own.startswith(name.removesuffix("...")) for own in self.names)
         patterns = (".*".join(map(re.escape, own.split("…", 2))) for own in self.names if own.strip("… "))
         return any(re.fullmatch(pattern, name, re.IGNORECASE) for pattern in patterns)
+
+
+def read_jobs(project: Project, workflow: str | None) -> tuple[list[Job], list[NotRun]]:
+    """The jobs of one workflow or of all, and the workflows that cannot be read."""
+    # GitHub gives a run's workflow as `path` or `path@ref`.
+    wanted = workflow and posixpath.basename(workflow.partition("@")[0])
+    jobs, unread = [], []
+    for path in [f".github/workflows/{wanted}"] if wanted else workflow_paths(project):
+        try:
+            jobs += list_jobs(project, path)
+        except NotReproducible as error:
+            unread.append(NotRun(name=path, reason=str(error)))
+    return jobs, unread
 
 
 def list_jobs(project: Project, path: str) -> list[Job]:
@@ -95,7 +124,7 @@ def started_by(project: Project, path: str, workflow: Workflow, event: str) -> l
     contexts |= dict.fromkeys(("secrets", "vars"), EMPTY)
     given = contexts | {"inputs": inputs_of(workflow, event)}
     jobs = []
-    for job in jobs_in(project, Job(path, (), ("",), workflow, JobSpec(), contexts=given)):
+    for job in jobs_in(project, Job(path, (), ("",), path, workflow, JobSpec(), contexts=given)):
         jobs.append(job)
         if len(jobs) > MAX_JOBS:
             raise NotReproducible(f"{path} starts more than {MAX_JOBS:,} jobs")
@@ -124,7 +153,9 @@ def job_for(caller: Job, key: str, spec: JobSpec, entry: Entry) -> Job:
     names = tuple(f"{outer} / {name}" if outer else name for outer in caller.names[:4] for name in own)
     optional = resolve(spec.continue_on_error, contexts) is True
     runs = caller.runs and may_hold(spec.if_, contexts) and not optional
-    return Job(caller.path, (*caller.ids, key), names, caller.workflow, spec, entry, contexts, runs)
+    needs = (*caller.needs, *((*caller.ids, need) for need in spec.needs))
+    job = replace(caller, ids=(*caller.ids, key), names=names, spec=spec, entry=entry)
+    return replace(job, contexts=contexts, runs=runs, needs=needs)
 
 
 def display_names(key: str, spec: JobSpec, entry: Entry, contexts: Mapping[str, Any]) -> list[str]:
@@ -145,14 +176,17 @@ def on_its_runner(job: Job) -> Job:
 
 
 def called_by(project: Project, job: Job) -> Iterator[Job]:
+    file = job.spec.uses.removeprefix("./")
     try:
         if not job.spec.uses.startswith("./"):
             raise NotReproducible(f"it calls {job.spec.uses}, a workflow of another repository")
         if len(job.ids) > MAX_CALL_DEPTH:
             raise NotReproducible(f"its workflows call each other more than {MAX_CALL_DEPTH} deep")
-        workflow = read_document(Workflow, project, job.spec.uses.removeprefix("./"))
+        workflow = read_document(Workflow, project, file)
     except NotReproducible as error:
         yield replace(job, names=(*job.names, *(f"{name} / …" for name in job.names)), obstacle=str(error))
         return
     inputs = resolve(inputs_of(workflow, "workflow_call") | job.spec.with_, job.contexts)
-    yield from jobs_in(project, replace(job, workflow=workflow, contexts={**job.contexts, "inputs": inputs}))
+    yield from jobs_in(
+        project, replace(job, file=file, workflow=workflow, contexts={**job.contexts, "inputs": inputs})
+    )

@@ -34,6 +34,18 @@ def started_by(words: Words, project: Project) -> str | None:
     )
 
 
+def launcher_of(words: Words, started: tuple[Words, ...]) -> Words:
+    """The words before the one command that a Python launcher starts in an environment of its choosing."""
+    if len(started) == 1 and re.fullmatch(r"python|uvx?|poetry|pdm|pipenv|pipx|hatch", program_of(words[0])):
+        return words[: len(words) - len(started[0])]
+    return ()
+
+
+def folder_of(words: Words, project: Project) -> Project:
+    """Where the commands that this one starts run."""
+    return project.at(option(words, "-C", "--directory", "--prefix", "--dir", "--cwd") or ".")
+
+
 def unwrapped(words: Sequence[str]) -> Sequence[str]:
     rest = operands(words, WRAPPER_VALUED)
     return rest[1:] if rest and re.fullmatch(r"\d+[smh]?", rest[0]) else rest
@@ -45,7 +57,7 @@ def is_shell_script(project: Project, path: str) -> bool:
 
 def recipe_text(words: Words, project: Project) -> str | None:
     """The commands of the targets that `make` or `just` is asked for, after those that they depend on."""
-    folder = project.at(option(words, "-C", "--directory") or ".")
+    folder = folder_of(words, project)
     usual = ("Makefile", "makefile", "GNUmakefile") if "make" in words[0] else ("justfile", "Justfile")
     text = folder.text(option(words, "-f", "--file") or next(filter(folder.has, usual), usual[0]))
     text = text.replace("\\\n", " ") + "\n"
@@ -82,4 +94,5 @@ def with_variables(text: str, variables: dict[str, str]) -> str:
     known = variables | {"MAKE": "make"}
     for _ in range(2):  # a variable is often made of one other
         text = re.sub(r"(?<!\$)\$[({](\w+)[)}]", lambda name: known.get(name[1], f"${name[1]}")[:200], text)
+    text = re.sub(r"\$\((info|warning|error|call|if|eval) .*", "", text).replace("$(shell ", "$(")
     return text.replace("$$", "$")

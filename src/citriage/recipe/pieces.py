@@ -37,6 +37,8 @@ class Piece:
     context: tuple[str, ...] = ()
     """The earlier statements of its step that changed the shell."""
     calls: tuple[Call, ...] = ()
+    unknown: frozenset[str] = frozenset()
+    """Variables of its step whose values only a run on GitHub has."""
 
     def reach(self) -> Iterator[Call]:
         return (inner for call in self.calls for inner in call.reach())
@@ -63,7 +65,7 @@ def pieces_in(place: Piece, project: Project) -> Iterator[Piece]:
             if not place.context and not entangled:
                 place = replace(place, directory=folder.directory)
                 continue
-        calls = trace(statement, folder)
+        calls = trace(statement, folder, place.env)
         role = role_of(statement, calls, place.title)
         if role <= Role.UNKNOWN and FOR_LATER_STEPS.search(statement.text):
             role = Role.FILES

@@ -1,12 +1,12 @@
 """Decides what a statement is for, from everything that it would start."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.ecosystems import ECOSYSTEMS
-from citriage.recipe.launchers import started_by
+from citriage.recipe.launchers import folder_of, launcher_of, started_by
 from citriage.recipe.shell import Statement, Words, program_of, statements
 
 MAX_DEPTH = 8
@@ -21,6 +21,7 @@ GENERAL = (
         r"\S+ (--version|-V|-version|--help)$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
     ),
     (Role.PUBLISH, rf"{GIT} (push|commit|tag -?[^-l]\S*)|(docker|podman|helm)( \S+)* (push|--push|login)"),
+    (Role.REMOTE, r"gh \S+ (download|view|list|diff|checkout|status)"),
     (Role.PUBLISH, r"gh|aws|gcloud|gsutil|az|kubectl|helm (install|upgrade)|ssh|scp|sftp|rsync .*\S:\S*"),
     (Role.PUBLISH, r"(terraform|tofu) (apply|destroy)|pulumi|ansible-playbook|serverless|cdk|gem push"),
     (Role.PUBLISH, r"vercel|netlify|firebase|fly|flyctl|heroku|wrangler|surge|semantic-release"),
@@ -36,7 +37,7 @@ GENERAL = (
     (Role.LINT, rf"{GIT} diff\S*( \S+)* --(exit-code|quiet|check)|diff|cmp|shellcheck|actionlint|typos"),
     (Role.PREPARE, r"psql|createdb|createuser|pg_isready|redis-cli|sleep"),
     (Role.CONTEXT, r"cd|pushd|popd|source|\.|set|shopt|trap|ulimit|umask|alias|eval"),
-    (Role.FILES, rf"mkdir|cp|mv|rm|ln|touch|chmod|tar|unzip|sed -i\S*|{GIT} config"),
+    (Role.FILES, rf"mkdir|install -\S+|cp|mv|rm|ln|touch|chmod|tar|unzip|sed -i\S*|{GIT} config"),
     (
         Role.NEUTRAL,
         r"echo|printf|cat|ls|pwd|which|command|type|env|printenv|true|false|:|exit|date|uname|tee",
@@ -60,6 +61,7 @@ RULES = [
 ]
 NAMES = [(role, re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)) for role, pattern in BY_NAME]
 SHELL_STATE = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
+SETS_STATE = re.compile(r"(^|[\s;])(export |cd |source |\w+=)")
 CHECKS = (Role.UNKNOWN, Role.BUILD, Role.LINT, Role.TEST)
 
 
@@ -71,6 +73,8 @@ class Call:
     project: Project
     inner: tuple["Call", ...]
     role: Role
+    launcher: Words = ()
+    """What puts the command in its environment, such as `uv run`."""
 
     @property
     def program(self) -> str:
@@ -85,32 +89,37 @@ class Call:
 class Tracer:
     """Follows one statement through scripts and launchers, within fixed bounds."""
 
-    def __init__(self) -> None:
-        self.left = MAX_COMMANDS
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env, self.left = env, MAX_COMMANDS
+        self.above: list[Words] = []
 
-    def calls(
-        self, commands: tuple[Words, ...], project: Project, above: tuple[Words, ...]
-    ) -> Iterator[Call]:
-        for words in commands:
+    def calls(self, commands: tuple[Words, ...], project: Project, launcher: Words) -> Iterator[Call]:
+        for program, *arguments in commands:
+            named = re.fullmatch(r"\$\{?(\w+)\}?", program)
+            words = (*((named and self.env.get(named[1], "").split()) or [program]), *arguments)
             if words[0] == "cd" and len(words) == 2 and "$" not in words[1]:
                 project = project.at(words[1])
-            if words not in above:
-                yield self.call(words, project, above)
+            if words not in self.above:
+                yield self.call(words, project, launcher)
 
-    def call(self, words: Words, project: Project, above: tuple[Words, ...]) -> Call:
+    def call(self, words: Words, project: Project, launcher: Words) -> Call:
         self.left -= 1
-        if self.left < 0 or len(above) > MAX_DEPTH:
+        if self.left < 0 or len(self.above) > MAX_DEPTH:
             return Call(words, project, (), Role.UNKNOWN)
         known = listed_role(words)
         opens = known in (None, Role.CONTEXT, Role.SYSTEM) or words[0] == "env"
         script = started_by(words, project) if opens else None
         commands = tuple(command for found in statements(script or "") for command in found.commands)
-        inner = tuple(self.calls(commands, project, (*above, words)))
-        return Call(words, project, inner, combined(words, known, {call.role for call in inner}))
+        self.above.append(words)
+        inner = tuple(
+            self.calls(commands, folder_of(words, project), launcher_of(words, commands) or launcher)
+        )
+        self.above.pop()
+        return Call(words, project, inner, combined(words, known, {call.role for call in inner}), launcher)
 
 
-def trace(statement: Statement, project: Project) -> tuple[Call, ...]:
-    return tuple(Tracer().calls(statement.commands, project, ()))
+def trace(statement: Statement, project: Project, env: Mapping[str, str]) -> tuple[Call, ...]:
+    return tuple(Tracer(env).calls(statement.commands, project, ()))
 
 
 def listed_role(words: Words) -> Role | None:
@@ -127,12 +136,11 @@ def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
         return Role.PUBLISH
     if known is not None:
         return max({known, *inner})
-    named = named_role(" ".join(word for word in words[:4] if not re.search(r"^-|\s", word)))
+    named = named_role(" ".join(program_of(word) for word in words[:4] if not re.search(r"^-|\s", word)))
     # A script that checks is worth running offline, whatever else some branch of it would like to do.
     if found := inner & {Role.BUILD, Role.LINT, Role.TEST}:
-        return (
-            named if named is Role.PUBLISH and "$" in "".join(words) else max(found | {named} & {Role.TEST})
-        )
+        hidden = Role.UNKNOWN in inner and named in (Role.TEST, Role.PUBLISH)
+        return named if hidden else max(found)
     highest = max(inner, default=Role.UNKNOWN)
     if named is not Role.UNKNOWN and (highest <= Role.UNKNOWN or named is Role.PUBLISH):
         return named
@@ -158,9 +166,8 @@ def quiet_role(statement: Statement, role: Role) -> Role:
     tests = statement.kind in ("test_command", "negated_command") or re.match(r"(test|grep) ", statement.text)
     if re.search(r"\bexit [1-9]", statement.text) or (tests and statement.kind != "list"):
         return Role.LINT
-    if re.search(r"\b(export|cd|source) ", statement.text) and statement.kind.endswith(
-        ("if_statement", "list")
-    ):
+    compound = statement.kind.endswith(("if_statement", "case_statement", "list"))
+    if compound and "GITHUB_" not in statement.text and SETS_STATE.search(statement.text):
         return Role.CONTEXT
     writes = re.search(
         r""">\s*+(?!&|/dev/|"?\$\{?GITHUB_STEP)|\btee\b""", re.sub(r"'[^']*'", "", statement.text)

@@ -10,8 +10,8 @@ from citriage.recipe.model import Service
 from citriage.recipe.workflows import NotReproducible
 
 KINDS: dict[Literal["postgres", "redis"], tuple[str, int]] = {
-    "postgres": (r"postgres(ql)?|postgis|pgvector", 5432),
-    "redis": (r"redis|valkey", 6379),
+    "postgres": (r"postgres(?!t).*|postgis|pgvector", 5432),
+    "redis": (r"redis.*|valkey", 6379),
 }
 TOOLCHAIN_IMAGE = re.compile(r"(?:.*/)?(python|node|go(?=lang)|rust)(?:lang)?:(\d[\d.]*).*")
 

@@ -9,6 +9,7 @@ from typing import Any
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.actions import Meaning, meaning_of, tool_version, toolchain_version
 from citriage.recipe.expressions import (
+    EMBEDDED,
     UNKNOWN,
     Late,
     Partial,
@@ -22,6 +23,7 @@ from citriage.recipe.jobs import Job
 from citriage.recipe.model import NotRun
 from citriage.recipe.pieces import Piece, split_script
 from citriage.recipe.references import references_in
+from citriage.recipe.roles import named_role
 from citriage.recipe.workflows import (
     Action,
     NotReproducible,
@@ -63,8 +65,9 @@ class Scope:
 
 
 class Translation:
-    def __init__(self, job: Job, project: Project) -> None:
-        self.job, self.project = job, project
+    def __init__(self, job: Job, project: Project, *, every_step: bool = False) -> None:
+        """With `every_step`, no `if:` and no unknown value hides a step."""
+        self.job, self.project, self.every_step = job, project, every_step
         self.pieces: list[Piece] = []
         self.not_run: list[NotRun] = []
         self.gaps: list[tuple[str, str]] = []
@@ -72,11 +75,10 @@ class Translation:
         self.toolchains: dict[str, str] = {}
         self.tools: dict[str, str] = {}
         self.withheld: list[str] = []
-        self.publishes = job.spec.environment is not None
-        self.takes_artifacts = False
+        self.publishing_step: str | None = None
         self.checkout = "."
         self.steps_left = MAX_STEPS
-        self.env: dict[str, Any] = {}
+        self.env: dict[str, Any] = {"GITHUB_ACTIONS": "true"}
         for env in (job.workflow.env, job.spec.env):
             self.env |= self.variables(env, {**job.contexts, "env": self.env})
         own, shared = job.spec.defaults.run, job.workflow.defaults.run
@@ -107,13 +109,15 @@ class Translation:
             contexts = self.contexts(inner)
             title = resolve(step.title, contexts)
             title = step.title if title is UNKNOWN else as_text(title)
-            if not may_hold(step.if_, contexts):
+            if not self.every_step and not may_hold(step.if_, contexts):
                 scope.steps[step.id] = {"outcome": "skipped", "outputs": {}}
                 continue
             try:
                 outputs = (self.use if step.uses else self.run)(step, title, inner)
                 scope.steps[step.id] = {"outcome": "success", "conclusion": "success", "outputs": outputs}
-            except Unresolved as error:
+            except (Unresolved, NotReproducible) as error:
+                if self.steps_left < 0:
+                    raise
                 self.leave_out(title, str(error), step.run)
 
     def leave_out(self, title: str, reason: str, text: str = "") -> None:
@@ -121,7 +125,8 @@ class Translation:
         self.gaps.append((title, text))
 
     def refuse(self, title: str, role: Role, text: str) -> None:
-        self.publishes |= role is Role.PUBLISH
+        if Role.PUBLISH in (role, named_role(title)):
+            self.publishing_step = self.publishing_step or title
         self.leave_out(
             title, REFUSALS[role], text if role in (Role.UNKNOWN, Role.SYSTEM, Role.REMOTE) else ""
         )
@@ -138,7 +143,6 @@ class Translation:
         inputs = {key: value for key, value in inputs.items() if value.strip()}
         meaning = meaning_of(step.uses)
         self.note_versions(meaning, step.uses, inputs)
-        self.takes_artifacts |= "download-artifact" in step.uses
         if step.uses.startswith("actions/checkout@"):
             self.note_checkout(title, inputs)
         elif script := meaning.script(inputs):
@@ -169,8 +173,8 @@ class Translation:
             self.env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
 
     def note_checkout(self, title: str, inputs: Mapping[str, str]) -> None:
-        if "repository" in inputs:
-            self.refuse(title, Role.REMOTE, inputs["repository"])
+        if "repository" in inputs or {"ref", "path"} <= inputs.keys():
+            self.refuse(title, Role.REMOTE, "")
         elif "path" in inputs:
             self.checkout = posixpath.normpath(inputs["path"])
 
@@ -183,6 +187,8 @@ class Translation:
                 raise NotReproducible(f"{path} is no composite action, or is nested too deeply")
         except NotReproducible as error:
             self.leave_out(title, str(error), step.uses)
+            if named_role(f"{title} {step.uses}") is Role.PUBLISH:
+                self.publishing_step = self.publishing_step or title
             return UNKNOWN
         values = resolve(declared_inputs(action.inputs), self.contexts(scope)) | dict(given)
         inputs = {name: value if value is UNKNOWN else as_text(value) for name, value in values.items()}
@@ -203,28 +209,35 @@ class Translation:
 
     def run(self, step: StepSpec, title: str, scope: Scope) -> Any:
         contexts = self.contexts(scope)
-        shell = interpolate(step.shell or scope.defaults.shell, contexts).strip() or "bash"
-        script = SUMMARY_FILE.sub("/dev/null", interpolate(step.run, contexts))
-        if shell.startswith("python"):
-            script = f"python - <<'END_OF_STEP'\n{script.rstrip()}\nEND_OF_STEP"
-        elif not re.match(r"(\S*/)?(ba)?sh\b", shell):
-            self.leave_out(title, f"it is written for the shell {shell}")
-            return UNKNOWN
+        script = as_bash(
+            self.filled(step.run, contexts),
+            self.filled(step.shell or scope.defaults.shell, contexts),
+            self.every_step,
+        )
+        directory = self.filled(step.working_directory or scope.defaults.working_directory or ".", contexts)
         self.withheld += [reference.name for reference in references_in(step.run)]
         self.toolchains |= {
             name: found[1] for name, asks in ASKS_FOR.items() if (found := asks.search(script))
         }
-        directory = interpolate(step.working_directory or scope.defaults.working_directory or ".", contexts)
+        unknown = {name for name, value in contexts["env"].items() if value is UNKNOWN}
         env = {
             name: value
             for name, value in contexts["env"].items()
-            if value is not UNKNOWN and (value or name not in self.withheld)
+            if name not in unknown and (value or name not in self.withheld)
         }
-        whole = Piece(Role.UNKNOWN, script, title, self.in_repository(directory), env)
-        optional = resolve(step.continue_on_error, contexts) is True
-        return self.keep(
-            split_script(whole, self.project), f".outputs-{self.job.ids[-1]}-{self.steps_left}", optional
+        whole = Piece(
+            Role.UNKNOWN, script, title, self.in_repository(directory), env, unknown=frozenset(unknown)
         )
+        optional = resolve(step.continue_on_error, contexts) is True
+        output_file = f".outputs-{self.job.ids[-1]}-{MAX_STEPS - self.steps_left}"
+        return self.keep(split_script(whole, self.project), output_file, optional)
+
+    def filled(self, text: str, contexts: Mapping[str, Any]) -> str:
+        if self.every_step:
+            text = EMBEDDED.sub(
+                lambda found: "x" if resolve(found[0], contexts) is UNKNOWN else found[0], text
+            )
+        return interpolate(text, contexts)
 
     def keep(self, pieces: list[Piece], output_file: str, optional: bool) -> Partial:
         """Takes in one step's pieces, and returns its outputs."""
@@ -246,3 +259,11 @@ class Translation:
                 text = OUTPUT_FILE.sub(f"$HOME/{output_file}", piece.text)
                 self.pieces.append(replace(piece, text=f"{text} || true" if optional else text))
         return outputs
+
+
+def as_bash(script: str, shell: str, any_shell: bool) -> str:
+    if shell.startswith("python"):
+        return f"python - <<'END_OF_STEP'\n{script.rstrip()}\nEND_OF_STEP"
+    if shell and not any_shell and not re.match(r"(\S*/)?(ba)?sh\b", shell):
+        raise NotReproducible(f"it is written for the shell {shell}")
+    return SUMMARY_FILE.sub("/dev/null", script)

@@ -1,0 +1,79 @@
+"""Leaves out what would fail here for a reason that is ours, and not the repository's."""
+
+import re
+import shutil
+from collections.abc import Sequence
+
+from citriage.ecosystems.habits import Role
+from citriage.recipe.draft import provider
+from citriage.recipe.model import NotRun
+from citriage.recipe.pieces import Piece
+from citriage.recipe.roles import CHECKS, Call
+from citriage.recipe.translation import Translation
+
+STARTS_CONTAINERS = re.compile(r"docker[ -]compose .*\bup\b|docker run .*(-d|--detach)\b")
+OF_PULL_REQUEST = re.compile(r"\$\{?GITHUB_(BASE_REF|HEAD_REF|EVENT_PATH)|\borigin/[\w$]")
+ALTERS_PACKAGES = re.compile(
+    r"\b(uninstall|remove|(npm|yarn|pnpm|bun|uv|poetry) (add|update|upgrade))\b|"
+    r"\w(<|[<=~]=)[\d$]|npm (i|install) .*\w@|--resolution|--pre\b|git\+|minimal-versions|--precise"
+)
+CARGO_COMMANDS = re.compile(r"test|build|check|run|doc|bench|fmt|clippy|install|update|fetch")
+FROM_TOOLCHAINS = re.compile(r"python3?|pip3?|node|npm|npx|cargo|go|mvn")
+
+
+def job_objection(walked: Translation) -> str | None:
+    if any("download-artifact" in text for _, text in walked.gaps):
+        return "it needs the artifacts of another job"
+    if step := next((title for title, text in walked.gaps if STARTS_CONTAINERS.search(text)), None):
+        return f"it starts containers in `{step}`"
+    return None
+
+
+def sift(pieces: Sequence[Piece], walked: Translation) -> tuple[list[Piece], list[NotRun]]:
+    kept: list[Piece] = []
+    not_run, tested, second_round = list(walked.not_run), False, None
+    for piece in pieces:
+        if tested and alters_packages(piece):
+            second_round = "it belongs to a second round of tests, with other packages"
+        if reason := second_round or objection(piece, walked):
+            not_run.append(NotRun(name=piece.title, reason=reason))
+        else:
+            kept.append(piece)
+            tested |= piece.role is Role.TEST
+    return kept, not_run
+
+
+def alters_packages(piece: Piece) -> bool:
+    return piece.role is Role.INSTALL and bool(ALTERS_PACKAGES.search(piece.text))
+
+
+def objection(piece: Piece, walked: Translation) -> str | None:
+    script = "\n".join([*piece.context, piece.text])
+    if piece.role is Role.UNKNOWN and (walked.publishing_step or walked.job.spec.environment):
+        return "it is not known to install or check, and its job publishes"
+    if piece.directory.startswith(("/", "..", "$")):
+        return f"it runs in {piece.directory}, outside the repository"
+    if name := min(piece.unknown.intersection(re.findall(r"\$\{?(\w+)", script)), default=None):
+        return f"it reads {name}, whose value is known only in a run on GitHub"
+    if piece.role in CHECKS and OF_PULL_REQUEST.search(script):
+        return "it compares with another branch"
+    return lacking_tool(piece, walked.gaps)
+
+
+def lacking_tool(piece: Piece, gaps: Sequence[tuple[str, str]]) -> str | None:
+    for call in piece.reach() if gaps else ():
+        if program := outside_program(call):
+            mention = re.compile(rf"(?<![a-z]){re.escape(program.removeprefix('cargo-'))}(?![a-z])")
+            step = next((title for title, text in gaps if mention.search(text)), None)
+            if step and not shutil.which(program) and not provider(call, {program: ""}):
+                return f"it needs {program}, which `{step}` would have installed"
+    return None
+
+
+def outside_program(call: Call) -> str | None:
+    """The program that a call starts, unless a toolchain or the repository brings it."""
+    subcommand = next((word for word in call.words[1:] if word[:1].isalpha()), "test")
+    if call.program == "cargo" and not CARGO_COMMANDS.fullmatch(subcommand):
+        return f"cargo-{subcommand}"
+    is_plain = re.fullmatch(r"[\w.-]+", call.words[0]) and not FROM_TOOLCHAINS.fullmatch(call.program)
+    return call.program if is_plain and call.role >= Role.UNKNOWN else None
