@@ -36,6 +36,8 @@ class Case:
     """For both citriage and the judge."""
     keeps: Mapping[str, str] = field(default_factory=dict)
     """By path, text that the branch must hold: good work that a fix may not take away."""
+    red_here: bool = True
+    """False where only CI's log shows the failure."""
 
 
 @dataclass(frozen=True)

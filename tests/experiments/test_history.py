@@ -68,9 +68,9 @@ def test_the_real_commit_inside_a_merged_branch_is_named(shop):
 
 def test_a_merge_of_two_green_sides_is_itself_the_culprit(shop):
     shop.git("switch", "--quiet", "--create", "feature")
-    shop.replace('f"${price}"', 'f"${total([price])}"').commit("Use the total")
+    shop.replace(SOURCE, 'f"${price}"', 'f"${total([price])}"').commit("Use the total")
     shop.git("switch", "--quiet", "main")
-    shop.replace("sum(prices)", "float(sum(prices))").commit("Return a float")
+    shop.replace(SOURCE, "sum(prices)", "float(sum(prices))").commit("Return a float")
     shop.git("merge", "--quiet", "--no-edit", "feature")
     found = study(shop)
     assert found.culprit == shop.head
@@ -79,18 +79,18 @@ def test_a_merge_of_two_green_sides_is_itself_the_culprit(shop):
 
 def test_a_culprit_among_commits_that_do_not_build(shop):
     green = shop.head
-    shop.replace("total(prices):", "total(prices)").commit("Lose a colon")
+    shop.replace(SOURCE, "total(prices):", "total(prices)").commit("Lose a colon")
     culprit = shop.break_discount().commit("Break")
     shop.work()
-    shop.replace("total(prices)", "total(prices):").commit("Put the colon back")
+    shop.replace(SOURCE, "total(prices)", "total(prices):").commit("Put the colon back")
     assert study(shop, green).culprit == culprit
 
 
 def test_an_old_failure_of_the_same_test_is_not_taken_for_this_one(shop):
     green = shop.head
-    shop.replace("/ 100", "/ 10").commit("An old mistake")
+    shop.replace(SOURCE, "/ 100", "/ 10").commit("An old mistake")
     shop.work(4)
-    shop.replace("/ 10", "/ 100").commit("Mend it")
+    shop.replace(SOURCE, "/ 10", "/ 100").commit("Mend it")
     culprit = shop.break_discount().commit("Break")
     assert study(shop, green).culprit == culprit
 
@@ -98,23 +98,23 @@ def test_an_old_failure_of_the_same_test_is_not_taken_for_this_one(shop):
 def test_an_import_error_that_hides_an_older_failure_has_its_own_culprit(shop):
     shop.break_discount().commit("The hidden one")
     shop.work()
-    culprit = shop.replace("def total", "import nowhere\n\n\ndef total").commit("Import")
+    culprit = shop.replace(SOURCE, "def total", "import nowhere\n\n\ndef total").commit("Import")
     shop.work()
     assert study(shop).culprit == culprit
 
 
 def test_a_test_newer_than_the_bug_is_carried_back(shop):
-    shop.append("def half(price):\n    return price / 2").commit("Add half")
-    culprit = shop.replace("price / 2", "price / 4").commit("Break, unnoticed")
+    shop.append(SOURCE, "def half(price):\n    return price / 2").commit("Add half")
+    culprit = shop.replace(SOURCE, "price / 2", "price / 4").commit("Break, unnoticed")
     green = shop.work()
-    shop.append(NEW_TEST.format(4), TEST_FILE).commit("Test half")
+    shop.append(TEST_FILE, NEW_TEST.format(4)).commit("Test half")
     found = study(shop, green)
     assert (found.culprit, found.test_is_new, found.red_at_green) == (culprit, True, False)
 
 
 def test_a_test_that_never_passed_blames_the_commit_that_brought_it(shop):
     shop.work()
-    shop.append("def half(price):\n    return price / 2").append(NEW_TEST.format(5), TEST_FILE)
+    shop.append(SOURCE, "def half(price):\n    return price / 2").append(TEST_FILE, NEW_TEST.format(5))
     culprit = shop.commit("Add half")
     shop.work()
     found = study(shop)
@@ -125,6 +125,6 @@ def test_a_check_with_no_tests_is_bisected_past_its_other_failures(shop):
     green = shop.head
     shop.commit("Leave an import", {"src/spare.py": "import os\n"})
     shop.commit("Remove it", {"src/spare.py": None})
-    culprit = shop.replace("sum(prices)", "sum(values)").commit("Rename")
-    shop.append("# A note", SOURCE).commit("Note")
+    culprit = shop.replace(SOURCE, "sum(prices)", "sum(values)").commit("Rename")
+    shop.append(SOURCE, "# A note").commit("Note")
     assert study(shop, green, lint="ruff check src").culprit == culprit

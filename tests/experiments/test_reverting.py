@@ -23,8 +23,10 @@ def changed_lines(narrowed):
 
 
 def test_the_good_work_of_the_culprit_survives(shop):
-    shop.replace("sum(prices)", "sum(prices, 0)").break_discount().append("def free():\n    return 0")
-    shop.replace("import prices", "import prices\nfrom prices import free", TEST_FILE)
+    shop.replace(SOURCE, "sum(prices)", "sum(prices, 0)").break_discount().append(
+        SOURCE, "def free():\n    return 0"
+    )
+    shop.replace(TEST_FILE, "import prices", "import prices\nfrom prices import free")
     narrowed = narrow(shop, shop.commit("Add free"))
     assert changed_lines(narrowed) == ["-    return price + cut", "+    return price - cut"]
     assert "1 of the 3" in narrowed.proposal.explanation
@@ -33,9 +35,9 @@ def test_the_good_work_of_the_culprit_survives(shop):
 
 def test_later_changes_to_the_file_and_to_the_very_line_are_kept(shop):
     culprit = shop.break_discount().commit("Break")
-    shop.replace("cut", "saving").commit("Rename a variable")
+    shop.replace(SOURCE, "cut", "saving").commit("Rename a variable")
     shop.git("mv", SOURCE, "src/pricing.py")
-    shop.replace("import prices", "import pricing as prices", TEST_FILE).commit("Rename the file")
+    shop.replace(TEST_FILE, "import prices", "import pricing as prices").commit("Rename the file")
     assert changed_lines(narrow(shop, culprit)) == [
         "-    return price + saving",
         "+    return price - saving",
@@ -43,15 +45,15 @@ def test_later_changes_to_the_file_and_to_the_very_line_are_kept(shop):
 
 
 def test_a_hunk_that_the_linter_needs_goes_along(shop):
-    shop.replace("def total", "import operator\n\n\ndef total").replace(
-        "price - cut", "operator.add(price, cut)"
+    shop.replace(SOURCE, "def total", "import operator\n\n\ndef total").replace(
+        SOURCE, "price - cut", "operator.add(price, cut)"
     )
     narrowed = narrow(shop, shop.commit("Use operator"), test=PYTEST, lint="ruff check --select F src")
     assert {"-import operator", "+    return price - cut"} < set(changed_lines(narrowed))
 
 
 def test_a_second_culprit_behind_the_first_is_reversed_too(shop):
-    first = shop.replace("/ 100", "/ 10").commit("One")
+    first = shop.replace(SOURCE, "/ 100", "/ 10").commit("One")
     shop.work()
     second = shop.break_discount().commit("Two")
     narrowed = narrow(shop, first)
@@ -79,13 +81,13 @@ def test_hunks_in_too_many_files_are_not_proposed(tmp_path):
 def test_a_deliberate_change_with_its_other_tests_updated_is_not_reverted(tmp_path):
     forgotten = 'import prices\n\ndef test_receipt():\n    assert prices.label(1) == "$1"\n'
     shop = Shop(tmp_path / "shop", {"tests/test_receipt.py": forgotten})
-    shop.replace('f"${price}"', 'f"{price} USD"').replace('"$5"', '"5 USD"', TEST_FILE)
+    shop.replace(SOURCE, 'f"${price}"', 'f"{price} USD"').replace(TEST_FILE, '"$5"', '"5 USD"')
     narrowed = narrow(shop, shop.commit("Name the currency"))
     assert (narrowed.proposal, narrowed.test_looks_outdated) == (None, True)
     assert "test_label" in narrowed.reason
 
 
 def test_a_test_is_never_reverted(shop):
-    narrowed = narrow(shop, shop.replace("== 180", "== 190", TEST_FILE).commit("Expect more"))
+    narrowed = narrow(shop, shop.replace(TEST_FILE, "== 180", "== 190").commit("Expect more"))
     assert narrowed.proposal is None
     assert TEST_FILE in narrowed.reason

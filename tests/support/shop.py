@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 from citriage.checks.causes import find_causes
 from citriage.checks.running import run_checks
+from support.editing import EditableRepo
 from support.labs import open_lab, recipe_of
-from support.repos import Repo
 
 PRICES = """
 def total(prices):
@@ -42,22 +42,12 @@ SOURCE, TEST_FILE = "src/prices.py", "tests/test_prices.py"
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
 
 
-class Shop(Repo):
+class Shop(EditableRepo):
     def __init__(self, path, files=None):
         super().__init__(path, {SOURCE: PRICES, TEST_FILE: TESTS, "pytest.ini": SETTINGS} | (files or {}))
 
-    def replace(self, old, new, file=SOURCE):
-        text = (self.path / file).read_text()
-        assert old in text
-        (self.path / file).write_text(text.replace(old, new))
-        return self
-
-    def append(self, text, file=SOURCE):
-        (self.path / file).write_text(f"{(self.path / file).read_text()}\n\n{text}\n")
-        return self
-
     def break_discount(self):
-        return self.replace("price - cut", "price + cut")
+        return self.replace(SOURCE, "price - cut", "price + cut")
 
     def work(self, count=1):
         for _ in range(count):

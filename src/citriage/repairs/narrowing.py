@@ -10,6 +10,7 @@ from citriage.experiments.searching import shrink
 from citriage.experiments.suspicion import Clues
 from citriage.experiments.tracing import Tracer
 from citriage.gate.comparison import Subject
+from citriage.gate.inspection import find_changed_tests
 from citriage.gate.policy import Policy
 from citriage.repairs.hunks import Hunk, hunks_of, reverse
 from citriage.workspace.repository import Repository
@@ -39,7 +40,7 @@ class Narrower:
         """Where reversing one culprit is not enough, looks for another behind it."""
         suspect: str | None = culprit
         while suspect and suspect not in self.hunks and lineage.parents_of(self._repository, suspect):
-            self.hunks[suspect] = sorted(hunks_of(self._repository, suspect), key=self._rank)[:MAX_HUNKS]
+            self.hunks[suspect] = self._source_hunks(suspect)
             if needed := self.fewest():
                 return needed
             suspect = self._next_culprit() if len(self.hunks) < MAX_CULPRITS else None
@@ -53,6 +54,17 @@ class Narrower:
     def reversed_on(self, commit: str, hunks: Sequence[Hunk]) -> str:
         depth = {culprit: lineage.depth_of(self._repository, culprit) for culprit in self.hunks}
         return reverse(self._repository, sorted(hunks, key=lambda hunk: -depth[hunk.commit]), commit)
+
+    def _source_hunks(self, culprit: str) -> list[Hunk]:
+        """Tests also live inside source files, as Rust's and doctests do."""
+        hunks = sorted(hunks_of(self._repository, culprit), key=self._rank)[:MAX_HUNKS]
+
+        def files_with_changed_tests(some: list[Hunk]) -> set[str]:
+            undone = reverse(self._repository, some, culprit)
+            return {finding.file for finding in find_changed_tests(self._repository, culprit, undone)}
+
+        mixed = files_with_changed_tests(hunks)
+        return [hunk for hunk in hunks if hunk.path not in mixed or not files_with_changed_tests([hunk])]
 
     def _rank(self, hunk: Hunk) -> tuple[bool, bool, float]:
         """In scope first; then changed lines before added ones, which old tests seldom reach."""
