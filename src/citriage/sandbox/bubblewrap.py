@@ -3,9 +3,11 @@
 import json
 import os
 import select
+import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -15,16 +17,20 @@ from pathlib import Path
 from threading import Event
 
 from citriage.home import home
+from citriage.sandbox import bridge
+from citriage.sandbox.egress import OFFLINE, THROUGH_THE_PROXY
 from citriage.sandbox.model import SHELL, Command, Completed, Limits, Mount, NoSandbox
+from citriage.sandbox.proxy import Proxy
 from citriage.sandbox.supervision import Supervisor
 
 # Never root inside: PostgreSQL refuses to run as root, and CI's own user is not root either.
 USER, USER_ID = "runner", 1001
-SCRIPT = "/run/citriage/script"
+SCRIPT, BRIDGE = "/run/citriage/script", "/run/citriage/bridge.py"
+THREADS_PER_PROCESS = 16
 CONFINEMENT = (
     *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--die-with-parent"),
     *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", USER),
-    *("--proc", "/proc", "--dev", "/dev", "--dir", "/var/tmp"),
+    *("--proc", "/proc", "--dev", "/dev", "--symlink", "/tmp", "/var/tmp"),
 )
 SYSTEM = ("bin", "sbin", "lib", "lib32", "lib64", "nix/store", "sys/devices/system/cpu")
 USR = ("bin", "sbin", "lib*", "include", "share", "*-linux-*")
@@ -54,30 +60,37 @@ class Bubblewrap:
 
     def run(self, command: Command, limits: Limits, cancelled: Event) -> Completed:
         with ExitStack() as stack:
-            files = _Files(stack)
-            options = [*_system(), *_options(command, limits)]
-            for target, content in _made_files(command).items():
-                options += ["--ro-bind-data", str(files.holding(content)), target]
-            info = files.pipe()
-            options += ["--info-fd", str(files.passed[-1]), "--remount-ro", "/"]
-            launcher = ["/bin/sh", "-c", _limiting(limits), "sh"]
-            # In a file, so that no variable shows in the list of processes.
-            arguments = files.holding("".join(f"{option}\0" for option in options))
-            process = stack.enter_context(
-                subprocess.Popen(
-                    [self.program, "--args", str(arguments), *launcher, *SHELL, SCRIPT],
-                    env={},
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    pass_fds=files.passed,
-                    start_new_session=True,
-                )
-            )
-            stack.callback(process.kill)
-            files.close_passed()
-            init = _init_process(info, stack)
-            return Supervisor(process, limits, cancelled).finish(lambda: _end_all(process, init))
+            proxy = stack.enter_context(Proxy(command.egress)) if command.egress else None
+            process, init = self._start(command, limits, proxy, stack)
+            done = Supervisor(process, limits, cancelled).finish(lambda: _end_all(process, init))
+        # Few clients show what a proxy answered.
+        refusals = "".join(f"{line}\n" for line in sorted(proxy.refusals)[:10]) if proxy else ""
+        return done.model_copy(update={"output": done.output + refusals})
+
+    def _start(
+        self, command: Command, limits: Limits, proxy: Proxy | None, stack: ExitStack
+    ) -> tuple[subprocess.Popen[bytes], int | None]:
+        files = _Files(stack)
+        options = [*_system(), *_options(command, limits)]
+        for target, content in _made_files(command).items():
+            options += ["--ro-bind-data", str(files.holding(content)), target]
+        info, info_inside = files.pipe()
+        options += ["--info-fd", str(info_inside), "--remount-ro", "/", "--remount-ro", "/dev"]
+        # In a file, so that no variable shows in the list of processes.
+        arguments = files.holding("".join(f"{option}\0" for option in options))
+        process = subprocess.Popen(
+            [self.program, "--args", str(arguments), "/bin/bash", "-pc", _launcher(limits, proxy)],
+            env={},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[*files.passed, *([proxy.channel.fileno()] if proxy else [])],
+            start_new_session=True,
+        )
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        files.close_passed()
+        return process, _init_process(info, stack)
 
 
 class _Files:
@@ -93,11 +106,11 @@ class _Files:
         os.pwrite(self.passed[-1], os.fsencode(content), 0)
         return self.passed[-1]
 
-    def pipe(self) -> int:
+    def pipe(self) -> tuple[int, int]:
         ours, theirs = os.pipe()
         self.stack.callback(os.close, ours)
         self.passed.append(theirs)
-        return ours
+        return ours, theirs
 
     def close_passed(self) -> None:
         while self.passed:
@@ -129,7 +142,8 @@ def _options(command: Command, limits: Limits) -> Iterator[str]:
     yield from ("--size", str(limits.memory_bytes // 4), "--tmpfs", "/dev/shm")
     for mount in sorted(command.mounts, key=lambda mount: mount.target):
         yield from _mounting(mount)
-    for name, value in command.env.items():
+    yield from ("--ro-bind", bridge.__file__, BRIDGE)
+    for name, value in {**(THROUGH_THE_PROXY if command.egress else OFFLINE), **command.env}.items():
         yield from ("--setenv", name, value)
     yield from ("--chdir", command.directory)
 
@@ -144,12 +158,15 @@ def _mounting(mount: Mount) -> Sequence[str]:
     return [*layers, "--overlay", source, str(staging), mount.target]
 
 
-def _limiting(limits: Limits) -> str:
-    """The kernel's own limits back up the supervisor, and the command is the first to go if memory runs out."""
-    return (
-        f"{{ ulimit -c 0; ulimit -f {limits.file_bytes // 512}; echo 1000 >/proc/self/oom_score_adj; }}"
-        ' 2>/dev/null; exec "$@"'
-    )
+def _launcher(limits: Limits, proxy: Proxy | None) -> str:
+    """The kernel's own limits back up the supervisor, and the command goes first if memory runs out."""
+    bounds = f"ulimit -c 0; ulimit -f {limits.file_bytes // 1024}; ulimit -u {THREADS_PER_PROCESS * limits.processes}"
+    start = f"{{ {bounds}; echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null; "
+    if proxy is None:
+        return f"{start}exec {shlex.join([*SHELL, SCRIPT])}"
+    channel = proxy.channel.fileno()
+    bridging = [os.path.realpath(sys.executable), "-IS", BRIDGE, str(channel), *map(str, proxy.ports)]
+    return f"{start}{shlex.join(bridging)} && exec {shlex.join([*SHELL, SCRIPT])} {channel}>&-"
 
 
 def _made_files(command: Command) -> dict[str, str]:
@@ -158,6 +175,7 @@ def _made_files(command: Command) -> dict[str, str]:
         SCRIPT: command.script,
         "/etc/passwd": f"{USER}:x:{USER_ID}:{USER_ID}::{command.env.get('HOME', '/')}:/bin/bash\n",
         "/etc/group": f"{USER}:x:{USER_ID}:\n",
+        "/etc/nsswitch.conf": "hosts: files\n",
         "/etc/hosts": f"127.0.0.1 {names}\n::1 localhost\n",
     }
 

@@ -7,9 +7,22 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 Address = IPv4Address | IPv6Address
 Endpoint = tuple[str, int]
 
-PROXY_PORT = 3128
+PROXY_PORT = 31280
 """On the sandbox's own loopback."""
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+PROXY_URL = f"http://127.0.0.1:{PROXY_PORT}"
+THROUGH_THE_PROXY = {
+    **dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), PROXY_URL),
+    **dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(LOOPBACK_NAMES)),
+    "YARN_HTTPS_PROXY": PROXY_URL,
+    "NODE_USE_ENV_PROXY": "1",
+    "JAVA_TOOL_OPTIONS": "-Daether.connector.http.useSystemProperties=true "
+    + " ".join(
+        f"-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={PROXY_PORT}" for scheme in ("http", "https")
+    ),
+}
+# Else these two ask the index about what they have already, and fail.
+OFFLINE = {"UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true"}
 
 # Not `is_global`: that also refuses the documentation ranges, where some package caches answer.
 INTERNAL = {

@@ -11,7 +11,10 @@ from citriage.home import home
 
 SYSTEM = (
     *(Path(top, name) for top in ("/", "/usr", "/usr/local") for name in ("bin", "sbin", "lib", "share")),
-    Path("/etc/alternatives"),
+    *(
+        Path("/etc", name)
+        for name in ("alternatives", "ssl/certs", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust")
+    ),
 )
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 # A folder with one of these holds one toolchain and nothing else: Python, Node, Go, Java, Rust, Maven.

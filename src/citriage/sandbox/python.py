@@ -1,20 +1,30 @@
 """A Python of the sandbox's own, so that a bare `pip install` works and touches nothing of the machine's."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from citriage.sandbox.programs import ask
 
-VENV = ".local/python"
+PREFIX = ".local/python"
 SEED = ".local/python-seed"
+BINS = (f"{PREFIX}/local/bin", f"{PREFIX}/bin")  # Debian's Python installs into the first
 QUESTION = """
 import json, os, site, sys, sysconfig
-packages = [path for path in [site.getusersitepackages()] * (sys.prefix == sys.base_prefix) + site.getsitepackages()]
 base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-print(json.dumps([base, "%d.%d.%d" % sys.version_info[:3], sysconfig.get_path("stdlib"), packages]))
+user = [site.getusersitepackages()] if sys.prefix == sys.base_prefix else []
+print(json.dumps({
+    "base": base,
+    "version": "%d.%d.%d" % sys.version_info[:3],
+    "library": os.path.dirname(os.__file__),
+    "packages": user + site.getsitepackages(),
+    "layout": site.getsitepackages(["."])[0],
+    "is_movable": sys.platform == "linux" and sys.implementation.name == "cpython",
+}))
 """
+NOT_STANDARD = ("site-packages", "dist-packages", "EXTERNALLY-MANAGED")
 # What a fresh installation comes with.
 SEED_PACKAGES = ("pip", "pip-*-info")
 SEED_PACKAGES_BEFORE_3_12 = ("setuptools", "setuptools-*-info", "pkg_resources", "_distutils_hack")
@@ -25,9 +35,14 @@ PIP = "import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"
 class Interpreter:
     program: Path
     base: Path
+    """The real program behind an environment's link."""
     version: str
     library: Path
     packages: tuple[Path, ...]
+    layout: str
+    """Where it installs packages, relative to its prefix."""
+    is_movable: bool
+    """A copy of the program looks for its library beside itself."""
 
     @property
     def series(self) -> str:
@@ -39,45 +54,65 @@ def interpreter(program: Path) -> Interpreter | None:
     answer = ask(program, "-I", "-c", QUESTION)
     if not answer:
         return None
-    base, version, library, packages = json.loads(answer.splitlines()[-1])
-    present = tuple(Path(folder) for folder in packages if Path(folder).is_dir())
-    return Interpreter(program, Path(base), version, Path(library), present)
+    facts = json.loads(answer.splitlines()[-1])
+    packages = tuple(Path(folder) for folder in facts["packages"] if Path(folder).is_dir())
+    paths = {"base": Path(facts["base"]), "library": Path(facts["library"]), "packages": packages}
+    return Interpreter(program, **facts | paths)
 
 
-def make_environment(python: Interpreter, home: Path, inside: str, lender: Interpreter | None) -> None:
-    """Written directly, since `python -m venv` takes seconds. `inside` is `home` as commands see it."""
-    venv = home / VENV
-    packages = venv / "lib" / python.library.name / "site-packages"
+def install(python: Interpreter, home: Path, inside: str, lender: Interpreter | None) -> None:
+    """`inside` is `home` as commands see it. The lender's packages come after those that set-up installs."""
+    prefix = home / PREFIX
+    (prefix / "bin").mkdir(parents=True)
+    packages = _make_installation(python, prefix) if python.is_movable else _make_venv(python, prefix)
     packages.mkdir(parents=True)
-    (venv / "lib64").symlink_to("lib")
-    (venv / "bin").mkdir()
-    settings = (
-        f"home = {python.base.parent}\ninclude-system-site-packages = false\nversion = {python.version}\n"
-    )
-    (venv / "pyvenv.cfg").write_text(settings)
-    for suffix in ("", "3", python.series):
-        (venv / "bin" / f"python{suffix}").symlink_to(python.base)
-        _write_script(venv / "bin" / f"pip{suffix}", inside, PIP)
     search = [*map(str, lender.packages if lender else ()), *_seed(python, home, inside)]
     (packages / "citriage.pth").write_text("".join(f"{folder}\n" for folder in search))
+    for suffix in ("", "3"):
+        (prefix / "bin" / f"python{suffix}").symlink_to(f"python{python.series}")
+    for suffix in ("", "3", python.series):
+        _write_script(prefix / "bin" / f"pip{suffix}", inside, PIP)
 
 
 def lend_scripts(lender: Interpreter, home: Path, inside: str) -> None:
     """The lender's commands, run by our Python so that they also see what set-up installs."""
     for script in lender.program.parent.iterdir():
-        ours = home / VENV / "bin" / script.name
+        ours = home / PREFIX / "bin" / script.name
         if script.is_file() and script.stat().st_size < 2000 and not ours.exists():
             first, _, body = script.read_text(errors="replace").partition("\n")
             if first.startswith("#!") and "python" in first:
                 _write_script(ours, inside, body)
 
 
+def _make_installation(python: Interpreter, prefix: Path) -> Path:
+    """Not a virtual environment, which `uv pip install --system` and `pip install --user` would refuse."""
+    source = python.library.parent.parent
+    shutil.copy(python.base, prefix / "bin" / f"python{python.series}")
+    (prefix / python.library.relative_to(source)).mkdir(parents=True)
+    # The program may look for any library that it was built with at `../lib`.
+    libraries = [] if source == Path("/usr") else [*source.glob("lib/*.so*"), *source.glob("lib/t[ck]*")]
+    for part in (*python.library.iterdir(), *libraries, source / "include"):
+        if part.name not in NOT_STANDARD:
+            (prefix / part.relative_to(source)).symlink_to(part)
+    return prefix / python.layout
+
+
+def _make_venv(python: Interpreter, prefix: Path) -> Path:
+    (prefix / "bin" / f"python{python.series}").symlink_to(python.base)
+    settings = {
+        "home": python.base.parent,
+        "include-system-site-packages": "false",
+        "version": python.version,
+    }
+    (prefix / "pyvenv.cfg").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
+    return prefix / "lib" / python.library.name / "site-packages"
+
+
 def _seed(python: Interpreter, home: Path, inside: str) -> list[str]:
-    """Outside the environment, so that an upgrade installs over it and removes nothing."""
+    """Outside the prefix, so that an upgrade installs over it and removes nothing."""
     is_old = int(python.series.split(".")[1]) < 12
     patterns = SEED_PACKAGES + (SEED_PACKAGES_BEFORE_3_12 if is_old else ())
-    folders = [python.library / "site-packages", *python.packages]
-    source = next((folder for folder in folders if (folder / "pip").is_dir()), None)
+    source = next((folder for folder in python.packages if (folder / "pip").is_dir()), None)
     if source is None:
         return [str(wheel) for wheel in python.library.glob("ensurepip/_bundled/*.whl")]
     (home / SEED).mkdir()
@@ -87,7 +122,7 @@ def _seed(python: Interpreter, home: Path, inside: str) -> list[str]:
 
 
 def _write_script(file: Path, inside: str, body: str) -> None:
-    python = f"{inside}/{VENV}/bin/python"
+    python = f"{inside}/{PREFIX}/bin/python"
     # A first line cannot hold a space, as in macOS's "Application Support".
     start = f"#!/bin/sh\n'''exec' \"{python}\" \"$0\" \"$@\"\n' '''" if " " in python else f"#!{python}"
     file.write_text(f"{start}\n{body}")

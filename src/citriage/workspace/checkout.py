@@ -3,13 +3,17 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from citriage.workspace import files
 from citriage.workspace.git import Git, fields
-from citriage.workspace.repository import SUBMODULE, Entry, Repository
+from citriage.workspace.repository import Entry, Repository
 
+Edits = Mapping[str, Entry | None]
+
+# Inside, files have another owner and may have other inodes, which must not make them look changed.
 INNER_CONFIG = """\
 [core]
 repositoryformatversion = 1
@@ -22,6 +26,8 @@ auto = 0
 [user]
 name = citriage
 email = citriage@citriage.invalid
+[remote "origin"]
+url = "{origin}"
 """
 
 
@@ -29,9 +35,7 @@ class Checkout:
     def __init__(self, repository: Repository, work: Path, index: Path) -> None:
         self.repository, self.work, self.index = repository, work, index
         location = {"GIT_DIR": repository.mirror, "GIT_WORK_TREE": work, "GIT_INDEX_FILE": index}
-        self.git = Git(
-            work, {name: str(path) for name, path in location.items()} | {"GIT_LITERAL_PATHSPECS": "1"}
-        )
+        self.git = Git(work, {name: str(path) for name, path in location.items()})
         self.commit = ""
 
     def switch(self, commit: str) -> None:
@@ -39,50 +43,85 @@ class Checkout:
         self.git("read-tree", "--reset", "-u", commit)
         self.commit = commit
 
-    def set_times(self, paths: Collection[str], modified: float) -> None:
-        for path in paths:
-            if file := files.locate(self.work, path):
-                os.utime(file, (modified, modified), follow_symlinks=False)
-        if paths:
+    def remove_tracked(self) -> None:
+        self.git("read-tree", "--reset", "-u", self.git.line("mktree"))
+
+    def set_times(self, modified: Mapping[str, int]) -> None:
+        """In nanoseconds. Only for a checkout that no command has run in."""
+        for path, time in modified.items():
+            os.utime(self.work / path, ns=(time, time), follow_symlinks=False)
+        if modified:
             self.git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
     def offer_git(self) -> None:
         """A `.git` for the commands inside. It borrows the mirror's objects, and nothing outside reads it."""
-        files.remove(self.work / ".git")
-        folder = self.work / ".git"
-        for name in ("refs/heads", "objects/info", "hooks", "info"):
-            (folder / name).mkdir(parents=True)
-        branch = f"refs/heads/{self.repository.branch or 'main'}"
-        (folder / "HEAD").write_bytes(os.fsencode(f"ref: {branch}\n"))
-        files.write(folder, branch, f"{self.commit}\n".encode())
-        (folder / "packed-refs").write_bytes(self.repository.packed_refs)
-        (folder / "config").write_text(
-            INNER_CONFIG.format(format="sha1" if len(self.commit) == 40 else "sha256")
-        )
-        (folder / "objects/info/alternates").write_bytes(bytes(self.repository.mirror / "objects") + b"\n")
-        shutil.copy2(self.index, folder / "index")
-        if (self.repository.mirror / "shallow").exists():
-            shutil.copy(self.repository.mirror / "shallow", folder)
+        mirror, branch = self.repository.mirror, f"refs/heads/{self.repository.branch or 'main'}"
+        origin = self.repository.origin.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        contents: dict[str, str | bytes] = {
+            "HEAD": f"ref: {branch}\n",
+            branch: f"{self.commit}\n",
+            "packed-refs": self.repository.packed_refs,
+            "config": INNER_CONFIG.format(
+                format="sha1" if len(self.commit) == 40 else "sha256", origin=origin
+            ),
+            "objects/info/alternates": f"{mirror}/objects\n",
+            "info/exclude": "",
+            "index": self.index.read_bytes(),
+        }
+        if (mirror / "shallow").exists():
+            contents["shallow"] = (mirror / "shallow").read_bytes()
+        for name, content in contents.items():
+            files.write(self.work, f".git/{name}", os.fsencode(content))
+        files.make_folder(self.work, ".git", "hooks")
+        shutil.copystat(self.index, self.work / ".git/index")  # git distrusts entries as young as the index
 
-    def edits(self, new: Collection[str] = ()) -> Mapping[str, Entry | None]:
+    def add_submodules(self, prefix: str = "") -> list[str]:
+        """Fills in those that the user has checked out, and returns the paths of the others."""
+        missing = []
+        for path, commit in self.repository.submodules(self.commit).items():
+            if not self.repository.source.find_submodule(prefix + path, commit, self.repository.mirror):
+                missing.append(path)
+                continue
+            inner = Checkout(
+                self.repository, files.make_folder(self.work, *files.parts_of(path)), Path(f"{self.index}+")
+            )
+            inner.switch(commit)
+            inner.offer_git()
+            inner.add_submodules(f"{prefix}{path}/")
+            inner.index.unlink()
+        return missing
+
+    def edits(self, new: Collection[str] = (), *, trust_times: bool = False) -> Edits:
         """The tracked files that differ from the commit, and the `new` ones, stored in the mirror."""
-        draft = shutil.copy2(self.index, f"{self.index}.draft")
-        git = self.git.with_env(GIT_INDEX_FILE=draft)
-        touched = fields(git("diff-files", "--name-only", "--ignore-submodules", "-z"))
+        git = self._with_draft_index()
+        looking = replace(git, settings={"core.trustCtime": "false"}) if trust_times else git
+        touched = fields(looking("diff-files", "--name-only", "--ignore-submodules", "-z"))
         present = {path for path in (*touched, *new) if self._is_storable(path)}
-        for option, paths in (("--force-remove", set(touched) - present), ("--add", present)):
-            if paths:
-                listed = os.fsencode("".join(f"{path}\0" for path in paths))
-                git("update-index", option, "--replace", "-z", "--stdin", input=listed)
-        listed_rows = fields(git("diff-index", "--cached", "--ignore-submodules", "-z", self.commit))
-        rows = zip((facts.split() for facts in listed_rows[::2]), listed_rows[1::2], strict=True)
+        if not touched and not present:
+            return {}
+        git("update-index", "--force-remove", "-z", "--stdin", input=_listed(set(touched) - present))
+        git("update-index", "--add", "--replace", "-z", "--stdin", input=_listed(present))
+        listed = fields(git("diff-index", "--cached", "--ignore-submodules", "-z", self.commit))
+        rows = zip((facts.split() for facts in listed[::2]), listed[1::2], strict=True)
         return {path: None if row[4] == "D" else Entry(row[1], row[3]) for row, path in rows}
 
-    def tracked(self) -> list[str]:
-        return [
-            path for path, entry in self.repository.entries(self.commit).items() if entry.mode != SUBMODULE
-        ]
+    def make(self, edits: Edits) -> None:
+        """Changes the files and not the index, as a command would."""
+        for path in edits:
+            files.write(self.work, path, None)
+        if kept := {path: entry for path, entry in edits.items() if entry}:
+            git = self._with_draft_index()
+            rows = (f"{entry.mode} {entry.id}\t{path}" for path, entry in kept.items())
+            git("update-index", "-z", "--index-info", input=_listed(rows))
+            git("checkout-index", "--force", "-z", "--stdin", input=_listed(kept))
+
+    def _with_draft_index(self) -> Git:
+        return self.git.with_env(GIT_INDEX_FILE=shutil.copy2(self.index, f"{self.index}.draft"))
 
     def _is_storable(self, path: str) -> bool:
         file = files.locate(self.work, path)
         return file is not None and files.kind_of(file) in (stat.S_IFREG, stat.S_IFLNK)
+
+
+def _listed(items: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\0" for item in items))

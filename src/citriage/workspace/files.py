@@ -5,7 +5,6 @@ import shutil
 import stat
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -49,10 +48,11 @@ def read(root: Path, path: str) -> bytes | None:
     return file.read_bytes()
 
 
-def write(root: Path, path: str, content: bytes | None) -> None:
+def write(root: Path, path: str, content: bytes | None, mode: int | None = None) -> None:
     """Replaces whatever is in the way. None deletes."""
     present = locate(root, path)
-    mode = present.lstat().st_mode & 0o777 if present and kind_of(present) == stat.S_IFREG else 0o644
+    if mode is None:
+        mode = present.lstat().st_mode & 0o777 if present and kind_of(present) == stat.S_IFREG else 0o644
     if present:
         remove(present)
     if content is not None:
@@ -88,14 +88,3 @@ def copy_into(source: Path, target: Path) -> None:
     copied = subprocess.run(["cp", "-a", sharing, f"{source}/.", target], capture_output=True, text=True)
     if copied.returncode:
         raise CitriageError(f"cannot copy the environment: {copied.stderr.splitlines()[-1]}")
-
-
-def walk(root: Path) -> Iterator[os.DirEntry[str]]:
-    """Everything under the folder that can be listed."""
-    pending = [str(root)]
-    while pending:
-        with suppress(OSError), os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                yield entry
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)

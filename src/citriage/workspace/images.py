@@ -1,69 +1,96 @@
-"""Runs set-up, and keeps what it made for every commit that it also holds for."""
+"""Finds the image that holds for a commit, and runs as little of set-up as is sound where none does."""
 
 import itertools
+import re
 import threading
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from citriage.sandbox import Completed
-from citriage.workspace import files
-from citriage.workspace.site import Bench, Site
+from citriage.recipe.model import Step
+from citriage.workspace import inputs
+from citriage.workspace.downloads import Downloads
+from citriage.workspace.image import Image
+from citriage.workspace.setup import Setup
+from citriage.workspace.site import Site
 
-
-@dataclass(frozen=True)
-class Image:
-    """All that set-up left behind, without the tracked files."""
-
-    commit: str
-    place: str
-    """Where commands saw it; what they installed may work only there."""
-    folder: Path
-    failure: Completed | None
-    output: str
+MAX_IMAGES = 8
+# Commands that, run again over their own packages, end as a first run would. `cp -r src lib` does not,
+# and nor does `pip install dist/*.whl`, which finds that version installed.
+REPEATABLE = re.compile(
+    r"(?!.*(\.whl|\.tgz|\.tar|dist/|\s(--target|-t|--prefix|pack|wheel)\b|\$\(|`))\s*(\w+=\S*\s+)*"
+    r"(|#.*|(cd|set|export|source|\.|echo)\b.*|(\S*/)?(python[\d.]* -m )?"
+    r"(venv|pip[\d.]* install|uv (sync|pip install)|(poetry|pdm) install|tox"
+    r"|npm|npx tsc|pnpm|yarn|bun|tsc|cargo|go|mvnw?|gradlew?)(\s[^|]*)?)"
+)
 
 
 class Images:
-    def __init__(self, bench: Bench, folder: Path) -> None:
-        self.bench, self.folder = bench, folder
-        self.made: list[Image] = []
-        self.lock = threading.Lock()
-        self.numbers = itertools.count()
-
-    def serves(self, image: Image, commit: str) -> bool:
-        changes = self.bench.repository.changes(image.commit, commit) if commit != image.commit else []
-        return not any(c.path.endswith((".toml", ".txt", ".json", ".lock", ".mod", ".xml")) for c in changes)
+    def __init__(self, steps: Sequence[Step], folder: Path) -> None:
+        self.steps, self.folder = steps, folder
+        self._made: list[Image] = []
+        self._numbers = itertools.count()
+        self._locks: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
+        self._listing = threading.Lock()
 
     def provide(self, site: Site, commit: str) -> Image:
-        with self.lock:
-            for image in self.made:
-                if image.place == site.root_inside and self.serves(image, commit):
-                    return image
-            self.made.append(self._make(site, commit))
-            return self.made[-1]
+        """May use the site as a workshop. Trees with the same manifests wait for one set-up."""
+        entries = site.bench.repository.entries(commit)
+        manifests = tuple(entry for path, entry in entries.items() if inputs.MANIFEST.search(path))
+        with self._listing:
+            lock = self._locks[site.root_inside, manifests]
+        with lock:
+            image = self._find(site, commit) or self._derive(site, commit) or self._make(site, commit)
+            # One that drops out of the list is deleted once no tree uses it. Bases are dearer, so go last.
+            with self._listing:
+                others = [other for other in self._made if other is not image]
+                self._made = [image, *sorted(others, key=lambda other: other.is_derived)][:MAX_IMAGES]
+            return image
+
+    def _find(self, site: Site, commit: str) -> Image | None:
+        return next((image for image in self._usable(site) if not outdated(image, site, commit)), None)
+
+    def _usable(self, site: Site) -> list[Image]:
+        return [image for image in self._made if image.place == site.root_inside]
 
     def _make(self, site: Site, commit: str) -> Image:
+        setup, downloads = Setup(site, self.steps), Downloads(site)
         site.clear()
         site.furnish()
-        site.checkout.switch(commit)
-        site.checkout.offer_git()
-        output, failure = "", None
-        for step in self.bench.recipe.setup:
-            done = site.run(step.command, step.directory, step.env, network=True, timeout=None)
-            output += done.output
-            if done.exit_code:
-                failure = done
-                break
-        for path in [*site.checkout.tracked(), ".git"]:
-            files.write(site.work, path, None)
-        folder = self.folder / f"image-{next(self.numbers)}"
-        site.root.rename(folder)
-        return Image(commit, site.root_inside, folder, failure, output)
+        if self.steps:
+            downloads.lend()
+        setup.run_all(commit)
+        if self.steps and not setup.failure:
+            downloads.keep(commit)
+        return setup.freeze(self._new_folder())
 
-    def install(self, image: Image, site: Site, commit: str) -> None:
-        site.clear()
-        if self.bench.sandbox.overlays:
-            site.lower = [image.folder]
-        else:
-            files.copy_into(image.folder, site.root)
-        site.checkout.switch(commit)
-        site.checkout.offer_git()
+    def _derive(self, site: Site, commit: str) -> Image | None:
+        """Where only source changed. The result counts only if the steps did read that source again."""
+        for base in self._usable(site):
+            stale = outdated(base, site, commit)
+            if self._can_build_on(base, stale, set(site.bench.repository.files(commit))):
+                setup = Setup(site, self.steps)
+                setup.run_again(base, commit, first=min(stale.values()))
+                if setup.failure or any(path in base.read and path not in setup.read for path in stale):
+                    return None
+                return setup.freeze(self._new_folder(), base)
+        return None
+
+    def _can_build_on(self, base: Image, stale: Mapping[str, int], present: set[str]) -> bool:
+        if base.failure or base.is_derived or not self.steps:
+            return False
+        if any(path not in present or path in base.edits or inputs.MANIFEST.search(path) for path in stale):
+            return False
+        scripts = (step.command.replace("\\\n", " ") for step in self.steps[min(stale.values()) :])
+        return all(REPEATABLE.fullmatch(part) for script in scripts for part in re.split(r"\n|&&|;", script))
+
+    def _new_folder(self) -> Path:
+        self.folder.mkdir(exist_ok=True)
+        return self.folder / str(next(self._numbers))
+
+
+def outdated(image: Image, site: Site, commit: str) -> dict[str, int]:
+    if commit == image.commit:
+        return {}
+    changes = site.bench.repository.changes(image.commit, commit)
+    return inputs.outdated(image.read, changes, failed=image.failure is not None)

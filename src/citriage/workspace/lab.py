@@ -10,12 +10,13 @@ from typing import Self
 from citriage.home import home
 from citriage.recipe.model import Recipe
 from citriage.sandbox import Cancelled, Limits, NoSandbox, Sandbox
-from citriage.sandbox.toolbox import Toolbox
 from citriage.workspace import files
+from citriage.workspace.bench import Bench
 from citriage.workspace.images import Images
 from citriage.workspace.leases import Lease
-from citriage.workspace.repository import Repository
-from citriage.workspace.site import Bench, Site
+from citriage.workspace.repository import GitError, Repository
+from citriage.workspace.site import Site
+from citriage.workspace.sweeping import sweep
 from citriage.workspace.tree import Tree
 
 __all__ = ["Lab", "Tree"]
@@ -32,9 +33,11 @@ class Lab:
         if not sandbox.isolated and not repository.is_local:
             raise NoSandbox(f"{repository.name} is a remote repository, and those run only in the sandbox")
         self.repository, self.recipe, self.sandbox, self.limits = repository, recipe, sandbox, limits
-        self._bench = Bench(repository, recipe, sandbox, limits, Toolbox(recipe), threading.Event())
+        self._bench = Bench(repository, recipe, sandbox, limits)
+        sweep()
         self._lease = Lease(home() / "labs" / uuid.uuid4().hex[:12])
-        self._images = Images(self._bench, self._lease.folder)
+        self._set_up = Images(recipe.setup, self._lease.folder / "set-up")
+        self._bare = Images((), self._lease.folder / "bare") if recipe.setup else self._set_up
         self._taken: set[int] = set()
         self._lock = threading.Lock()
 
@@ -49,13 +52,11 @@ class Lab:
     @contextmanager
     def tree(self, commit: str, *, setup: bool = True) -> Iterator[Tree]:
         with self._site() as site:
-            tree = Tree(site, self._images if setup and self.recipe.setup else None)
-            tree.move_to(commit)
-            yield tree
+            yield Tree(site, self._set_up if setup else self._bare, self.repository.resolve(commit))
 
     def cancel(self) -> None:
-        """Ends every command; this and any later one raises `Cancelled`."""
-        self._bench.cancelled.set()
+        """Returns once every command has ended; each of them, and any later one, raises `Cancelled`."""
+        self._bench.cancel()
 
     @contextmanager
     def _site(self) -> Iterator[Site]:
@@ -68,6 +69,10 @@ class Lab:
         site = Site(self._bench, self._lease.folder / f"tree-{number}")
         try:
             yield site
+        except (OSError, GitError) as error:
+            if self._bench.cancelled.is_set():  # the lab was left, and took this thread's folder with it
+                raise Cancelled from error
+            raise
         finally:
             files.remove(site.folder)
             self._taken.remove(number)

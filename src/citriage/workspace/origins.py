@@ -30,6 +30,9 @@ class Origin(Protocol):
     def find(self, ref: str, mirror: Path) -> str | None:
         """The commit that the origin knows by this name, brought into the mirror."""
 
+    def find_submodule(self, path: str, commit: str, mirror: Path) -> bool:
+        """Whether the submodule's commit could be brought into the mirror with no network."""
+
     def publish(self, branch: str, commit: str, mirror: Path) -> None: ...
 
 
@@ -100,6 +103,13 @@ class LocalOrigin:
             git(*FETCH, "--update-shallow", self.root, commit)
         return commit
 
+    def find_submodule(self, path: str, commit: str, mirror: Path) -> bool:
+        is_checked_out = (self.root / path / ".git").exists()
+        git = Git(mirror, {"GIT_DIR": "."}, as_user=True)
+        if is_checked_out and not commit_named(git, commit):
+            git.attempt(*FETCH, "--update-shallow", self.root / path, commit)
+        return commit_named(git, commit) is not None
+
     def publish(self, branch: str, commit: str, mirror: Path) -> None:
         ref = f"refs/heads/{branch}"
         self.git(*FETCH, mirror, commit)
@@ -140,6 +150,10 @@ class RemoteOrigin:
             return known
         self._git(mirror).attempt(*FETCH, "--", self.address, f"+{ref}:{self.kept_as(ref)}")
         return commit_named(git, self.kept_as(ref))
+
+    def find_submodule(self, path: str, commit: str, mirror: Path) -> bool:
+        """Its URL is the repository's to choose, so it is fetched from inside the sandbox."""
+        return False
 
     def publish(self, branch: str, commit: str, mirror: Path) -> None:
         ref = f"refs/heads/{branch}"

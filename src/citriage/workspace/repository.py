@@ -57,6 +57,8 @@ class Repository:
 
     head: str
     branch: str | None
+    is_own_code: bool = True
+    """False where `head` is on none of the branches fetched, as with a pull request from a fork."""
 
     def __init__(self, source: Origin) -> None:
         self.source = source
@@ -89,9 +91,10 @@ class Repository:
         with exclusively(repository._lease.folder / "update"):
             origin.copy_to(repository.mirror, refs)
             repository.head = repository.plumbing.line("rev-parse", f"{origin.kept_as(refs[0])}^{{commit}}")
-        first = refs[0].removeprefix("refs/heads/")
-        is_branch = first != "HEAD" and not first.startswith("refs/") and not COMMIT_ID.fullmatch(first)
-        repository.branch = first if is_branch else None
+        repository.branch = _branch_in(refs[0])
+        ancestry = ("merge-base", "--is-ancestor", repository.head)
+        tips = [origin.kept_as(ref) for ref in refs if ref == "HEAD" or _branch_in(ref)]
+        repository.is_own_code = any(repository.plumbing.ask(*ancestry, tip) is not None for tip in tips)
         return repository
 
     @property
@@ -119,6 +122,10 @@ class Repository:
 
     def files(self, commit: str) -> list[str]:
         return [path for path, entry in self.entries(commit).items() if entry.mode != SUBMODULE]
+
+    def submodules(self, commit: str) -> dict[str, str]:
+        """The commit of each, by path."""
+        return {path: entry.id for path, entry in self.entries(commit).items() if entry.mode == SUBMODULE}
 
     def read(self, commit: str, path: str) -> bytes | None:
         return self.read_many(commit, [path]).get(path)
@@ -237,6 +244,11 @@ class Repository:
 def _entries(mirror: Path, commit: str) -> Mapping[str, Entry]:
     rows = (row.partition("\t") for row in fields(Git(mirror, {"GIT_DIR": "."})("ls-tree", "-rz", commit)))
     return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, _, path in rows}
+
+
+def _branch_in(ref: str) -> str | None:
+    name = ref.removeprefix("refs/heads/")
+    return None if name == "HEAD" or name.startswith("refs/") or COMMIT_ID.fullmatch(name) else name
 
 
 def _next_object(stream: io.BytesIO) -> bytes:

@@ -1,35 +1,19 @@
-"""One folder in which commands run: a checkout, a home and a temporary folder, over an environment's layers."""
+"""One folder in which commands run: a checkout, a home and a temporary folder, over an image's layers."""
 
-import os
 import posixpath
 import shlex
 import stat
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
 
 from citriage.errors import InputError
-from citriage.logs.redact import redact
-from citriage.recipe.model import Recipe
-from citriage.sandbox import Cancelled, Completed, Limits, Sandbox
+from citriage.sandbox import Cancelled, Completed
 from citriage.sandbox.model import Command, Mount
-from citriage.sandbox.toolbox import Toolbox
+from citriage.sandbox.services import DID_NOT_START, ServiceUnavailable
 from citriage.workspace import files
+from citriage.workspace.bench import Bench
 from citriage.workspace.checkout import Checkout
-from citriage.workspace.repository import Repository
-
-
-@dataclass(frozen=True)
-class Bench:
-    """What all sites of one lab share."""
-
-    repository: Repository
-    recipe: Recipe
-    sandbox: Sandbox
-    limits: Limits
-    toolbox: Toolbox
-    cancelled: Event
 
 
 class Site:
@@ -46,6 +30,7 @@ class Site:
         self.checkout = Checkout(bench.repository, self.work, folder / "index")
         self.lower: Sequence[Path] = ()
         self.exports: Mapping[str, str] = {}
+        """What set-up's steps left in `GITHUB_ENV` and `GITHUB_PATH`."""
 
     def clear(self) -> None:
         for name in ("root", "root.staging", "tmp", "index"):
@@ -56,6 +41,8 @@ class Site:
 
     def furnish(self) -> None:
         self.bench.toolbox.furnish(files.make_folder(self.root, "home"), self.home_inside)
+        for path, text in self.bench.public.files.items():
+            files.write(self.root, f"home/{path}", text.encode())
 
     def read(self, path: str) -> bytes | None:
         """From the topmost layer that has the path, which is relative to the root."""
@@ -63,34 +50,47 @@ class Site:
         return files.read(layer, path) if layer else None
 
     def run(
-        self, script: str, directory: str, env: Mapping[str, str], *, network: bool, timeout: float | None
+        self,
+        script: str,
+        directory: str,
+        env: Mapping[str, str],
+        *,
+        network: bool,
+        timeout: float | None = None,
     ) -> Completed:
         bench = self.bench
         if bench.cancelled.is_set():
             raise Cancelled
-        variables = self.variables() | dict(env)
-        if any("\0" in name + value or "=" in name or not name for name, value in variables.items()):
-            raise InputError("a variable's name is empty or holds `=`, or a variable holds a NUL character")
-        entering = f"cd -- {shlex.quote(posixpath.join(self.work_inside, directory))}; "
-        command = Command(entering + script, self.root_inside, variables, self._mounts())
-        limits = bench.limits.model_copy(update={"seconds": timeout}) if timeout else bench.limits
-        try:
-            done = bench.sandbox.run(command, limits, bench.cancelled)
-        finally:
-            self._reclaim()
-        return done.model_copy(update={"output": redact(done.output)})
+        services = "" if network else bench.toolbox.starting_services()
+        command = Command(
+            script=f"{services}cd -- {shlex.quote(posixpath.join(self.work_inside, directory))}; {script}",
+            directory=self.root_inside,
+            env=_checked(self.variables(network=network) | dict(env)),
+            mounts=self._mounts(),
+            egress=bench.granted.egress() if network else None,
+            hostnames=[service.hostname for service in bench.recipe.services],
+        )
+        with self._lending_logins(network), self._guarding():
+            done = bench.run(command, timeout)
+        if services and done.exit_code and done.output.startswith(DID_NOT_START):
+            raise ServiceUnavailable(done.output.removeprefix("citriage: ").splitlines()[0])
+        return done
 
-    def variables(self) -> dict[str, str]:
-        places = {
-            "TMPDIR": self.tmp_inside,
-            "RUNNER_TEMP": self.tmp_inside,
+    def variables(self, *, network: bool) -> dict[str, str]:
+        return {
+            **self.bench.toolbox.variables(self.home_inside),
+            **(self.bench.granted if network else self.bench.public).variables,
+            **dict.fromkeys(("TMPDIR", "RUNNER_TEMP"), self.tmp_inside),
             "GITHUB_WORKSPACE": self.work_inside,
+            **{
+                f"GITHUB_{name}": f"{self.tmp_inside}/.github-{name}"
+                for name in ("ENV", "PATH", "OUTPUT", "STEP_SUMMARY")
+            },
+            **self.exports,
         }
-        return self.bench.toolbox.variables(self.home_inside) | places | dict(self.exports)
 
     def _mounts(self) -> list[Mount]:
-        visible = [*self.bench.toolbox.visible, self.bench.repository.mirror / "objects"]
-        for path in visible:
+        for path in self.bench.visible:
             if path.is_relative_to("/tmp"):  # a link left at a mount point would redirect the mount
                 *folders, name = path.parts[2:]
                 point = files.make_folder(self.tmp, *folders) / name
@@ -100,10 +100,39 @@ class Site:
             Mount(self.root, self.root_inside, writable=True, lower=self.lower),
             Mount(self.tmp, self.tmp_inside, writable=True),
             Mount(self.scratch, self.scratch_inside, writable=True),
-            *(Mount(path, str(path)) for path in visible),
+            *(Mount(path, str(path)) for path in self.bench.visible),
         ]
 
-    def _reclaim(self) -> None:
-        """The command may have put a link in place of the work tree."""
-        os.chmod(self.root, 0o755)
-        files.make_folder(self.root, "work")
+    @contextmanager
+    def _lending_logins(self, network: bool) -> Iterator[None]:
+        """Granted credentials are in the home folder only while a command with the network runs."""
+        public = self.bench.public.files
+        secret = {
+            path: text
+            for path, text in self.bench.granted.files.items()
+            if network and text != public.get(path)
+        }
+        for path, text in secret.items():
+            files.write(self.root, f"home/{path}", text.encode(), mode=0o600)
+        try:
+            yield
+        finally:
+            for path in secret:
+                files.write(self.root, f"home/{path}", public.get(path, "").encode())
+
+    @contextmanager
+    def _guarding(self) -> Iterator[None]:
+        """A command may lock us out of its folders, or put a link in place of the work tree."""
+        try:
+            yield
+        finally:
+            for folder in (self.root, self.tmp, self.scratch):
+                files.make_folder(self.folder, folder.name).chmod(0o755)
+            files.make_folder(self.root, "work").chmod(0o755)
+
+
+def _checked(variables: dict[str, str]) -> dict[str, str]:
+    for name, value in variables.items():
+        if not name or "=" in name or "\0" in name + value:
+            raise InputError(f"the variable {name!r} has `=` in its name, or a NUL character, or no name")
+    return variables
