@@ -9,7 +9,6 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from citriage import defaults
-from citriage.cli.options import add_json_option
 from citriage.errors import CitriageError, InputError
 from citriage.logs import Diagnosis, LogCause
 from citriage.logs.diagnosing import diagnose_against, read_passing
@@ -31,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--passing", metavar="LOG", help="a green log of the same job; what it also printed is discounted")
     add("--offline", action="store_true", help="never ask a model (the default with no ANTHROPIC_API_KEY)")
     add("--excerpt", action="store_true", help="in a terminal, show the excerpt too")
-    add_json_option(parser)
+    add("--json", action="store_true", help="print one JSON object a line, one for each log")
 
 
 def main(options: argparse.Namespace) -> int:

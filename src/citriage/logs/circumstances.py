@@ -18,6 +18,7 @@ _BUMP = (
     r"|^HEAD is now at \w+ (?:\w+\(deps[\w-]*\)|Bump \S+ from |Update dependency )"
 )
 _INSTANT = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?")
+_ENVIRONMENT = re.compile(rb"environ|<frozen os>|\bos\.py|\bENV\b|\benv\b")
 _CLOCK = re.compile(rb"(?i)\bnow\b|time\.time\(|currentTime")
 
 
@@ -26,7 +27,9 @@ def library(log: Log, failure: Failure) -> str | None:
     above = range(failure.focus - 1, max(failure.span.start, failure.focus - 60) - 1, -1)
     below = range(failure.focus + 1, min(failure.span.stop, failure.focus + 12))
     # pytest names the place last; Python's own frames come before the error, and other languages' after it.
-    places = [at for at in below if re.match(rb"at |from |\S+\.py:\d+: \w+$", log.bare[at])] or above
+    places = [
+        at for at in below if re.match(rb"at |from |# \S+:in |\S+\.py:\d+: \w+$", log.bare[at])
+    ] or above
     for index in places:
         shape = log.shapes[index]
         if shape and shape.role == "frame" and not _RUNTIME.search(log.bare[index]):
@@ -56,6 +59,18 @@ def installed(log: Log, failure: Failure) -> str | None:
     )
 
 
+def traced(log: Log, failure: Failure) -> str | None:
+    frames = (
+        shape for shape in log.shapes[failure.span.start : failure.focus] if shape and shape.role == "frame"
+    )
+    return next((shape.id for shape in frames), None)
+
+
+def reads_environment(log: Log, failure: Failure) -> str | None:
+    lines = log.bare[max(failure.span.start, failure.focus - 15) : failure.focus + 3]
+    return next((as_text(found[0]) for line in lines if (found := _ENVIRONMENT.search(line))), None)
+
+
 def in_test(_: Log, failure: Failure) -> str | None:
     return failure.test.name if failure.test else None
 
@@ -79,6 +94,8 @@ def clocks_differ(log: Log, failure: Failure) -> bool:
 
 CIRCUMSTANCES: dict[str, tuple[Callable[[Log, Failure], str | None], str | None]] = {
     "test": (in_test, None),
+    "traced": (traced, None),
+    "environment": (reads_environment, None),
     "library": (library, "package"),
     "installed": (installed, "package"),
     "empty-variable": (empty_variable, "variable"),

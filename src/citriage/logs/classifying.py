@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from citriage.logs.circumstances import CIRCUMSTANCES, clocks_differ, empty_variable
 from citriage.logs.failures import Failure, step_end
@@ -10,7 +11,8 @@ from citriage.logs.log import Log
 from citriage.logs.patterns import captures
 from citriage.logs.signatures import Clue, Verdict, clues
 
-DISTANT = 0.65  # on the confidence of a clue that is near the step's end, and not in the failure's lines
+DISTANT = 0.78  # on the confidence of a clue that is near the step's end, and not in the failure's lines
+WEAKER_LINES = 25
 DISPUTED = 0.1  # lost where a clue of another class is nearly as strong
 
 _ASSERTION = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
@@ -18,6 +20,7 @@ _COMPARISON = re.compile(
     rb"(?i)^(?:E +)?(?:assert |[+-] |(?:received|actual|left|right)\b.{0,12}:)|AssertionError|\bexpect(?:ed)?\b|\bwant\b"
 )
 _WANTED_NO_ERROR = re.compile(rb"(?i)no error|\bnil\b|not (?:to )?(?:throw|raise)|unexpected")
+_QUOTED = re.compile(rb"""'[^']*'|"[^"]*"|`[^`]*`""")
 _SILENT_ROLES = ("test", "boundary", "quiet", "success")
 
 
@@ -32,13 +35,10 @@ class Judgement:
 
 
 def classify(log: Log, failure: Failure) -> Judgement:
-    found = sorted(_judgements(log, failure, failure.telling), key=_confidence, reverse=True)
-    found = [one for one in found if one.verdict.category != "unknown"]
+    found = [one for one in _judgements(log, failure, failure.telling) if _counts(log, failure, one)]
     if not found:
         return _without_clue(log, failure)
-    best = found[0]
-    if failure.kind == "finding" and not _outweighs_finding(best, failure):
-        return _without_clue(log, failure)
+    best = max(found, key=_confidence)
     if best.clue and best.clue.yields_to:
         nearby = _judgements(log, failure, step_end(failure.step))
         causes = [one for one in nearby if one.verdict.category == best.clue.yields_to]
@@ -64,11 +64,16 @@ def _confidence(judgement: Judgement) -> float:
     return min(judgement.verdict.confidence, 0.49) if general else judgement.verdict.confidence
 
 
-def _outweighs_finding(judgement: Judgement, failure: Failure) -> bool:
+def _counts(log: Log, failure: Failure, judgement: Judgement) -> bool:
+    """A finding quotes source code, which may hold any words, so only strong clues of two classes outweigh it."""
     category, confidence = judgement.verdict
-    return category != "bug" and (
-        confidence >= 0.85 or (confidence >= 0.75 and judgement.line <= failure.focus + 1)
-    )
+    if failure.kind != "finding":
+        return category != "unknown"
+    if category == "infra" and judgement.clue:
+        said = _QUOTED.sub(b"", log.short(judgement.line))
+        matching = [clues().rows[pattern] for pattern in clues().match(said) or ()]
+        return log.shapes[judgement.line] is log.shapes[failure.focus] and judgement.clue in matching
+    return category == "dependency" and confidence >= (0.75 if judgement.line <= failure.focus + 1 else 0.85)
 
 
 def _weighed_against(best: Judgement, found: list[Judgement]) -> Judgement:
@@ -101,6 +106,8 @@ def _texts(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[tuple
 
 
 def _applies(clue: Clue, failure: Failure, line: bytes) -> bool:
+    if clue.unless and re.search(clue.unless.encode(), line):
+        return False
     if not failure.test:
         return not clue.needs_test
     quoted = _COMPARISON.search(line) and not _WANTED_NO_ERROR.search(line)
@@ -138,7 +145,8 @@ def _unexplained(log: Log, failure: Failure, signature: str | None) -> Judgement
         return Judgement(
             Verdict("env", 0.6), says, failure.focus, "env.empty-variable", {"variable": variable}
         )
-    nearby = max(_judgements(log, failure, step_end(failure.step)), key=_confidence, default=None)
+    weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)]
+    nearby = max(_judgements(log, failure, dict.fromkeys(weaker)), key=_confidence, default=None)
     if nearby and nearby.verdict.category not in ("unknown", "flake"):
         return replace(nearby, verdict=Verdict(nearby.verdict.category, nearby.verdict.confidence * DISTANT))
     return Judgement(

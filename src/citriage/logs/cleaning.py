@@ -13,15 +13,15 @@ _TIME = re.compile(rb"\n\[?" + _STAMP + rb"\]?(?: \d\d[OE][ +]| ?)")
 _HAS_COLUMNS = re.compile(rb"\s*[^\t\n]+\t[^\t\n]*\t" + _STAMP)  # as `gh run view --log` prints
 _COLUMNS = re.compile(rb"\n[^\t\n]*\t[^\t\n]*\t")
 _FOLDS = (
-    re.compile(rb"travis_(?:time|fold):[^\r\n]*\r"),
-    re.compile(rb"section_(?:start|end):\d+:[^\r\n]*\r"),
+    re.compile(rb"travis_(?:time|fold):[^\r\n]*\r?"),
+    re.compile(rb"section_(?:start|end):\d+:[^\r\n]*\r?"),
 )
 _UNUSED_RETURN = re.compile(rb"\r[ \t\r]*+(?=\n)|\r[ \t\r]*\r")
 _STRAY = bytes([*range(9), 11, 12, *range(14, 27), *range(28, 32), 127])
 
 # What a wrapper puts before another tool's line: an annotation, BuildKit, Ant, sbt, a clock, Compose, Turborepo.
 _LEAD = re.compile(
-    rb"\n(?:[ \t]++|##\[error\]|::error[^\n]{0,400}?::|#\d+ \d+\.\d+ |\[(?:junit|javac|exec|info|\d\d:\d\d:\d\d)\] "
+    rb"\n(?:[ \t]++|##\[error\]|::error[^\n]{0,400}?::|#\d+ \d+\.\d+ |\[(?:junit|javac|exec|info|autobuild|build-std\w+|[\d -]*\d\d:\d\d:\d\d)\] "
     rb"|\d\d:\d\d:\d\d +|[\w@/.-]++(?:(?<=[-_]\d) +\| |:(?:test|build|lint|typecheck|check)[\w:-]*: ))++"
 )
 
@@ -33,13 +33,13 @@ def clean(lines: bytes) -> bytes:
     if _HAS_COLUMNS.match(text):
         text = _COLUMNS.sub(b"\n", text)
     text = _TIME.sub(b"\n", text)
+    for marker in _FOLDS:
+        text = marker.sub(b"", text)
     return redact_keys(_last_drawn(text) if b"\r" in text else text)[1:]
 
 
 def _last_drawn(text: bytes) -> bytes:
     """Of a line that a progress bar drew over and over, the last state."""
-    for marker in _FOLDS:
-        text = marker.sub(b"", text)
     *overdrawn, last = _UNUSED_RETURN.sub(lambda run: b"" if text[run.end()] == 10 else b"\r", text).split(
         b"\r"
     )

@@ -20,7 +20,7 @@ BELOW, ABOVE = 0.94, 0.9
 UNRELATED = 0.7  # progress, or a test that passed
 REPEATED = 0.9
 SHORTEST_FOLDED = 12  # shorter lines, such as a closing brace, hold a block together
-MOST_ALIKE = 4  # lines that differ only in their numbers
+MOST_ALIKE, MOST_ALIKE_FINDINGS = 6, 40  # lines that differ only in their numbers
 
 
 def choose_excerpt(
@@ -56,8 +56,9 @@ def _grow(log: Log, seeds: Scores, reported: set[int], wide: set[int], room: int
             continue
         visited.add(index)
         if text := bare[index]:
-            key = gist(text)
-            if len(text) >= SHORTEST_FOLDED and (text in texts or alike.get(key, 0) >= MOST_ALIKE):
+            key, own = gist(text), shapes[index]
+            most = MOST_ALIKE_FINDINGS if own and own.role == "finding" else MOST_ALIKE
+            if len(text) >= SHORTEST_FOLDED and (text in texts or alike.get(key, 0) >= most):
                 worth *= REPEATED
             else:
                 texts.add(text)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from citriage.logs.log import Log
 from citriage.logs.patterns import as_text
@@ -33,7 +33,7 @@ def find_failed_tests(log: Log, marked: list[int], within: range) -> list[Failed
     heads: dict[str, dict[Shape, list[int]]] = defaultdict(lambda: defaultdict(list))
     headings: dict[str, int] = {}
     for index in marked:
-        shape = _under_heading(log, index, headings)
+        shape = _in_context(log, index, headings)
         if shape and shape.role == "test":
             heads[shape.tool][shape].append(index)
         elif shape and shape.ends_details:
@@ -43,13 +43,19 @@ def find_failed_tests(log: Log, marked: list[int], within: range) -> list[Failed
     return [test for by_shape in heads.values() for test in _of_one_tool(log, by_shape, within)]
 
 
-def _under_heading(log: Log, index: int, headings: dict[str, int]) -> Shape | None:
-    """Several runners number their failures alike, and only the heading above tells which this is."""
+def _in_context(log: Log, index: int, headings: dict[str, int]) -> Shape | None:
+    """Several tools print the same line, and only the heading above or the line below tells which this is."""
     shape = log.shapes[index]
-    if shape and shape.after:
-        fitting = [other for other in log.candidates(index) if not other.after or other.after in headings]
-        shape = max(fitting, key=lambda other: headings.get(other.after, -1), default=None)
-        log.shapes[index] = shape
+    if shape and (shape.after or shape.before):
+        following = b"".join(log.bare[index + 1 : index + 2])
+        fitting = [
+            other
+            for other in log.candidates(index)
+            if (not other.after or other.after in headings) and re.match(other.before.encode(), following)
+        ]
+        shape = log.shapes[index] = max(
+            fitting, key=lambda other: headings.get(other.after, -1), default=None
+        )
     return shape
 
 
@@ -61,7 +67,9 @@ def _of_one_tool(log: Log, heads: dict[Shape, list[int]], within: range) -> list
     if naming.details == "none" and reporting:
         reports = {_words(test.name): test for test in _read(log, reporting, heads[reporting], within)}
         tests = [_with_report(log, test, reports) for test in tests]
-    return _leaves(log, tests)
+    if naming.tool == "go-test":
+        return _leaves(_with_verbose_reports(log, tests, within))
+    return [test for test in tests if not _is_suite(log, test)]
 
 
 def _read(log: Log, shape: Shape, heads: list[int], within: range) -> list[FailedTest]:
@@ -100,18 +108,30 @@ def _wrapped_title(log: Log, head: int, first: str) -> str:
 
 
 def _report(log: Log, shape: Shape, head: int, within: range) -> range:
-    start, end = head, head + 1
-    if shape.details != "above":
-        end = _edge(log, range(end, min(head + LONGEST_REPORT, within.stop)))
-    if shape.details == "above" or (shape.details == "around" and _follows_start(log, head, within)):
-        start = _edge(log, range(head - 1, max(head - LONGEST_REPORT, within.start - 1), -1)) + 1
-    return range(start, end)
+    if shape.details == "above":
+        return range(
+            _edge(log, range(head - 1, max(head - LONGEST_REPORT, within.start - 1), -1)) + 1, head + 1
+        )
+    return _below(log, head, within)
 
 
-def _follows_start(log: Log, head: int, within: range) -> bool:
-    """A verbose `go test` prints a test's messages between its start and its result."""
-    edge = _edge(log, range(head - 1, max(head - LONGEST_REPORT, within.start - 1), -1))
-    return edge >= within.start and log.bare[edge].startswith(b"=== ")
+def _below(log: Log, head: int, within: range) -> range:
+    return range(head, _edge(log, range(head + 1, min(head + LONGEST_REPORT, within.stop))))
+
+
+def _with_verbose_reports(log: Log, tests: list[FailedTest], within: range) -> list[FailedTest]:
+    """A verbose `go test` prints a test's messages under `=== RUN name`, long before its result."""
+    starts = {
+        as_text(log.bare[index].rpartition(b" ")[2]): index
+        for index in within[:-1]
+        if log.bare[index].startswith(b"=== ") and log.lines[index + 1].startswith(b"    ")
+    }
+    return [
+        replace(test, report=_below(log, starts[test.name], within))
+        if len(test.report) == 1 and test.name in starts
+        else test
+        for test in tests
+    ]
 
 
 def _edge(log: Log, indexes: range) -> int:
@@ -125,7 +145,7 @@ def _with_report(log: Log, test: FailedTest, reports: dict[tuple[str, ...], Fail
     words = _words(test.name if "::" in test.name else log.captures(test.head).get("title", test.name))
     for skipped in range(len(words)):
         if report := reports.get(words[skipped:]):
-            return FailedTest(test.name, test.tool, report.head, report.report, "", test.file)
+            return replace(test, head=report.head, report=report.report, message="")
     return test
 
 
@@ -133,16 +153,10 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", name))
 
 
-def _leaves(log: Log, tests: list[FailedTest]) -> list[FailedTest]:
-    """Without the suites that failed only because a test in them did."""
-    parents = {test.name.rpartition("/")[0]: test for test in tests if test.tool == "go-test"}
-    handed_down = {test.name: test.report for test in tests if test.name in parents}
-    kept = []
-    for test in tests:
-        if test.name not in parents and not _is_suite(log, test):
-            inherited = handed_down.get(test.name.partition("/")[0]) if len(test.report) == 1 else None
-            kept.append(FailedTest(**{**vars(test), "report": inherited}) if inherited else test)
-    return kept
+def _leaves(tests: list[FailedTest]) -> list[FailedTest]:
+    """Without the Go tests that failed only because a subtest did."""
+    parents = {test.name.rpartition("/")[0] for test in tests}
+    return [test for test in tests if test.name not in parents]
 
 
 def _is_suite(log: Log, test: FailedTest) -> bool:

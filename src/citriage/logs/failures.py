@@ -12,7 +12,7 @@ from citriage.logs.scoring import ScoredStep
 
 MOST_STUDIED = 30  # tests in a step, or findings of a tool
 CREDIBLE = 0.55  # of the step's best score: anything weaker did not fail the step
-FOLLOWING = 4  # lines that go on an error's message
+FOLLOWING = 5  # lines that go on an error's message
 STEP_END = 40
 
 Kind = Literal["test", "finding", "loose"]
@@ -99,8 +99,12 @@ def _with_following(log: Log, indexes: list[int], end: int) -> list[int]:
 
 
 def _message(log: Log, index: int) -> str:
-    """A line that ends in a colon, as Rust's panics do, has its message on the next."""
+    """A line that ends in a colon, as Rust's panics do, or opens a YAML block, has its message on the next."""
     message = log.captures(index).get("message")
-    if not message and log.bare[index].endswith(b":") and index + 1 < len(log.lines) and log.bare[index + 1]:
-        index += 1
+    if (
+        message in (None, "|-")
+        and log.bare[index].endswith((b":", b"|-"))
+        and any(log.bare[index + 1 : index + 2])
+    ):
+        return as_text(log.short(index + 1))
     return message or as_text(log.short(index))

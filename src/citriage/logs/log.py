@@ -29,6 +29,12 @@ class Log:
         self._matches[start:end] = matches = list(map(table.match, bare))
         self.shapes[start:end] = [rows[min(match)] if match else None for match in matches]
 
+    def annotated(self, span: range) -> list[int]:
+        """The lines that GitHub's runner marks as errors."""
+        if b"\n##[error]" not in self.text:
+            return []
+        return [index for index in span if self.lines[index].startswith(b"##[error]")]
+
     def candidates(self, index: int) -> list[Shape]:
         """Every shape that the line has, the winner first."""
         return [shapes().rows[pattern] for pattern in sorted(self._matches[index] or ())]

@@ -13,12 +13,14 @@ Scores = dict[int, float]
 # Factors on a shape's weight.
 FAR = 0.45  # for a loose error a long way from the step's end
 HALF_WAY = 60  # lines from the end at which nearness counts half
+BLOCK_GAP = 2
 FAR_DEFINITE = 0.85  # a failed test or a compiler's error counts wherever it stands
 LATER = 0.02  # lost with each further test or finding: the first is the likeliest cause
 BESIDE_TESTS = 0.7  # where tests failed, errors outside their reports mostly come from tests that passed
 SURVIVED = 0.6  # a tool closed with success after this line
 REPEAT = 0.35
 IN_GREEN_RUN = 0.1
+ANNOUNCED = 0.95
 OUTSIDE = 0.4  # in a step that did not fail
 
 ANNOTATED = 0.8  # the least weight of a line that the runner marks as an error
@@ -57,9 +59,12 @@ def _weights(log: Log, span: range, tests: list[FailedTest]) -> Scores:
     weights = {at: shape.weight for at in _marked(log, span) if (shape := log.shapes[at])}
     floors = [(at, LAST_WORDS) for at in _first_telling(log, span[::-1][:60])]
     floors += [(at, REPORT_OPENING) for test in tests[:20] for at in _first_telling(log, test.report[1:])]
-    if b"##[error]" in log.text:
-        annotated = (at for at in span if log.lines[at].startswith(b"##[error]"))
-        floors += [(at, ANNOTATED) for at in annotated if not _has_role(log, at, "echo")]
+    floors += [(at, ANNOTATED) for at in log.annotated(span) if not _has_role(log, at, "echo")]
+    for index, weight in weights.items():
+        if weight > 0.5 and log.bare[index].endswith((b":", b"!")):  # it only announces the message
+            floors += [
+                (at, weight * ANNOUNCED) for at in _first_telling(log, range(index + 1, span.stop)[:3])
+            ]
     for index, floor in floors:
         weights[index] = max(floor, weights.get(index, 0))
     return dict(sorted(weights.items()))
@@ -81,21 +86,33 @@ def _has_role(log: Log, index: int, role: str) -> bool:
 
 def _placed(log: Log, weights: Scores, span: range, tests: list[FailedTest]) -> Scores:
     reported = {index for test in tests for index in test.report}
-    shaped = compress(span[::-1], log.shapes[span.start : span.stop][::-1])
-    survived = next((at for at in shaped if log.shapes[at].role == "success"), -1)  # type: ignore[union-attr]
+    survived, nearness = _last_success(log, span), _nearness(weights, span)
     scores, earlier = {}, 0
     for index, weight in weights.items():
-        near = HALF_WAY / (HALF_WAY + span.stop - index)
-        definite = (shape := log.shapes[index]) is not None and shape.role in ("test", "finding")
+        shape = log.shapes[index]
+        definite = shape is not None and (shape.lasting or shape.role in ("test", "finding"))
         if definite or index in reported:
             earlier += definite
-            scores[index] = (
-                weight * (FAR_DEFINITE + (1 - FAR_DEFINITE) * near) / (1 + LATER * min(earlier, 25))
-            )
+            far, doubt = FAR_DEFINITE, 1 / (1 + LATER * min(earlier, 25))
         else:
-            doubt = (BESIDE_TESTS if tests else 1) * (SURVIVED if index < survived else 1)
-            scores[index] = weight * (FAR + (1 - FAR) * near) * doubt
+            far, doubt = FAR, (BESIDE_TESTS if tests else 1) * (SURVIVED if index < survived else 1)
+        scores[index] = weight * (far + (1 - far) * nearness[index]) * doubt
     return scores
+
+
+def _last_success(log: Log, span: range) -> int:
+    shaped = compress(span[::-1], log.shapes[span.start : span.stop][::-1])
+    return next((index for index in shaped if _has_role(log, index, "success")), -1)
+
+
+def _nearness(weights: Scores, span: range) -> Scores:
+    """From 1 at the step's end towards 0. A run of alarming lines is as near as its last, so its first can win."""
+    nearness, following, near = {}, span.stop + BLOCK_GAP, 1.0
+    for index in reversed(weights):
+        if following - index > BLOCK_GAP:
+            near = HALF_WAY / (HALF_WAY + span.stop - index)
+        nearness[index], following = near, index
+    return nearness
 
 
 def _without_repeats(log: Log, scores: Scores, green: frozenset[bytes]) -> Scores:

@@ -44,7 +44,7 @@ class Shape(Row):
     weight: float
     ends_details: bool = False
     """Whether a failed test's report stops here."""
-    details: Literal["below", "above", "around", "none"] = "below"
+    details: Literal["below", "above", "none"] = "below"
     """Where a failed test's report stands."""
     name: str = "{test}"
     """How the runner wants the captures joined, to run the test again."""
@@ -54,6 +54,10 @@ class Shape(Row):
     """Whether the title goes on over further lines, up to a colon."""
     after: str = ""
     """The heading under which alone this shape counts."""
+    before: str = ""
+    """What the next line must start with, for this shape to count."""
+    lasting: bool = False
+    """Counts however far it stands from the step's end, as tests and findings do."""
 
 
 class Verdict(NamedTuple):
@@ -73,6 +77,8 @@ class Clue(Row):
     """Explains a step from anywhere near its end."""
     yields_to: Category | None = None
     """A nearby clue of this class is the cause, and this one its result."""
+    unless: str = ""
+    """A pattern that voids the clue in its line."""
     needs_test: bool = False
     asserted: bool = False
     """Counts inside an assertion too, where other clues are only quoted."""

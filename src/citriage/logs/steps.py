@@ -25,6 +25,7 @@ _TRAVIS_FAILURE = re.compile(rb'" (?:failed and )?exited with [1-9]\d*(?: during
 _TRAVIS_STOP = re.compile(
     rb"\n(?:No output has been received in|The (?:job|log length has) exceeded the).*\n"
 )
+_TRAVIS_DONE = re.compile(rb"exited with 0\.")
 _GITLAB_AFTER = re.compile(
     rb"\n(?:Running after[_ ]script|Uploading artifacts for failed|Saving cache for failed|Cleaning up (?:project|file))"
 )
@@ -78,9 +79,16 @@ def _travis(text: bytes) -> list[Step]:
         if (said := text.rfind(b'\nThe command "', floor, verdict.start())) >= 0:
             command = text[said + 14 : verdict.start()].partition(b"\n")[0]
             start = max(floor, text.rfind(b"\n$ " + command.strip()[:60], floor, said))
-            steps.append(Step(command, start, start, verdict.end() - 1))
+            steps.append(Step(command, start, start, text.find(b"\n", said + 1)))
     if not steps and (stop := _TRAVIS_STOP.search(text)):
         return [_last_command(text, b"\n$ ", 0, stop.end() - 1)]
+    # Under `set -e` a failing command takes the whole script with it, before any verdict.
+    if (
+        not steps
+        and text.find(b"\nBuild language: ", 0, 1 << 14) > 0
+        and not _TRAVIS_DONE.search(text[-4000:])
+    ):
+        return [_last_command(text, b"\n$ ", 0, len(text) - 1)]
     return steps
 
 
