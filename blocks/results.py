@@ -50,9 +50,10 @@ class Results:
     def get(self, key: str) -> object | None:
         # Not `exists`, which takes a damaged record for a missing one.
         try:
-            return self._results.read(key).result  # type: ignore[no-any-return]
+            document: object = self._results.read(key).result
         except FileNotFoundError:
             return None
+        return document or {}  # so that a stored `null` counts as damaged too
 
     def put(self, key: str, document: object) -> None:
         self._results.write(document, key=key)

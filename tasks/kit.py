@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
@@ -37,6 +37,12 @@ class Kit:
         if model := anthropic.open_model():
             check_roles()
             self.agents = Agents(model, self.budget, self.store, journal.key)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.budget.close()
 
 
 def publish_artifact(key: str, description: str, markdown: str) -> None:

@@ -1,64 +1,74 @@
-"""A tiny project whose history the experiments search."""
+"""A small Python project for flow tests, and ways to break it."""
 
-from contextlib import contextmanager
+import os
+import subprocess
+import sys
 
-from citriage.checks.causes import find_causes
-from citriage.checks.running import run_checks
-from support.editing import EditableRepo
-from support.labs import open_lab, recipe_of
+from support.repos import Repo
 
+CONFIG = """
+    setup = []
+    [checks]
+    test = "python -m pytest -q -p no:cacheprovider"
+"""
 PRICES = """
-def total(prices):
-    return sum(prices)
+    def double(price):
+        return price * 2
 
 
-def discount(price, percent):
-    rate = percent / 100
-    cut = price * rate
-    return price - cut
-
-
-def label(price):
-    return f"${price}"
+    def half(price):
+        return price / 2
 """
-TESTS = """
-import prices
+BROKEN = PRICES.replace("* 2", "* 3")
+TEST = "tests/test_prices.py::test_double"
+FILES = {
+    "citriage.toml": CONFIG,
+    # Other plugins of the borrowed environment only slow each run down.
+    "pytest.ini": "[pytest]\npythonpath = src\naddopts = --disable-plugin-autoload\n",
+    "src/prices.py": PRICES,
+    "tests/test_prices.py": """
+        from prices import double, half
 
+        def test_double():
+            assert double(4) == 8
 
-def test_total():
-    assert prices.total([1, 2]) == 3
-
-
-def test_discount():
-    assert prices.discount(200, 10) == 180
-
-
-def test_label():
-    assert prices.label(5) == "$5"
+        def test_half():
+            assert half(4) == 2
+    """,
+}
+WORKFLOW = """
+    on: push
+    jobs:
+      test:
+        runs-on: ubuntu-latest
+        env:
+          SHOP_REGOIN: north
+        steps:
+          - uses: actions/checkout@v4
+          - run: python -m pytest -q
 """
-SETTINGS = "[pytest]\npythonpath = src\n"
-SOURCE, TEST_FILE = "src/prices.py", "tests/test_prices.py"
-# Plugins take most of a run's time, and these tests make hundreds of runs.
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
+MISSPELT_VARIABLE = {
+    "citriage.toml": None,
+    ".github/workflows/ci.yml": WORKFLOW,
+    "tests/test_region.py": 'import os\n\ndef test_region():\n    assert os.environ["SHOP_REGION"]\n',
+}
 
 
-class Shop(EditableRepo):
-    def __init__(self, path, files=None):
-        super().__init__(path, {SOURCE: PRICES, TEST_FILE: TESTS, "pytest.ini": SETTINGS} | (files or {}))
-
-    def break_discount(self):
-        return self.replace(SOURCE, "price - cut", "price + cut")
-
-    def work(self, count=1):
-        for _ in range(count):
-            self.commit("Other work", {f"src/other_{self.head[:8]}.py": "VALUE = 1\n"})
-        return self.head
+def shop(folder, files=None):
+    """Green, unless `files` break it."""
+    contents = {name: text for name, text in (FILES | (files or {})).items() if text is not None}
+    return Repo(folder / "shop", contents)
 
 
-@contextmanager
-def red_lab(repo, **checks):
-    """The lab, a run of its checks on the head, and the targets of the first cause."""
-    with open_lab(repo, recipe_of(**checks or {"test": PYTEST})) as lab:
-        with lab.tree(repo.head) as tree:
-            seen = run_checks(tree, lab.recipe.checks)
-        yield lab, seen, next((cause.targets for cause in find_causes(seen)), ())
+def regressed_shop(folder, files=None):
+    """`test_double` has failed since the last commit."""
+    repo = shop(folder, files)
+    repo.commit("Triple it", {"src/prices.py": BROKEN})
+    return repo
+
+
+def passes_in_a_fresh_clone(repo, branch, folder):
+    repo.git("clone", "--quiet", "--branch", branch, ".", str(folder / "clone"))
+    call = [sys.executable, "-m", "pytest", "-q"]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    return subprocess.run(call, cwd=folder / "clone", env=environment, capture_output=True).returncode == 0

@@ -8,6 +8,7 @@ from secrets import token_hex
 
 from citriage.errors import CapReached
 from citriage.frozen import Frozen
+from citriage.sandbox.model import Cancelled
 from citriage.state.store import Store
 
 
@@ -46,6 +47,9 @@ class Budget:
         self._caps = caps
         self._turn = threading.Condition()
         self._calls_under_way = 0
+        self._closed = False
+        self.refusal: str | None = None
+        """Why a call was last refused: the run's alert."""
 
     @contextmanager
     def reserve(self, node: str, worst: Cost) -> Iterator[Callable[[Cost], None]]:
@@ -54,6 +58,7 @@ class Budget:
         with self._turn:
             while refusal := self._book(call, Charge(node=node, cost=worst)):
                 if not self._calls_under_way:
+                    self.refusal = refusal
                     raise CapReached(refusal)
                 self._turn.wait()  # a call under way may settle for less than it reserved
             self._calls_under_way += 1
@@ -63,6 +68,10 @@ class Budget:
             with self._turn:
                 self._calls_under_way -= 1
                 self._turn.notify_all()
+
+    def close(self) -> None:
+        """The run has ended, perhaps by Ctrl-C: paths that are still going may spend no more."""
+        self._closed = True
 
     def by_node(self) -> dict[str, Cost]:
         costs: dict[str, Cost] = {}
@@ -74,6 +83,8 @@ class Budget:
         return sum(self.by_node().values(), Cost())
 
     def _book(self, call: str, charge: Charge) -> str | None:
+        if self._closed:
+            raise Cancelled
         with self._ledgers() as ledgers:
             for cap, ledger in ledgers:
                 if refusal := _refusal(cap, sum((old.cost for old in ledger.values()), Cost()), charge.cost):

@@ -36,8 +36,8 @@ def enter_home() -> None:
         os.environ.setdefault(name, value)
 
 
-def connect() -> None:
-    """Returns once a Prefect server answers: the one that is configured, or else an embedded one."""
+def connect() -> str:
+    """Waits for the Prefect server that is configured, or else an embedded one, and says which it is."""
     enter_home()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     embedded = not (os.environ.get("PREFECT_API_URL") or _profile_url())
@@ -58,6 +58,7 @@ def connect() -> None:
             raise ServiceError(
                 f"the Prefect server does not answer ({type(error).__name__}): {where}"
             ) from error
+    return "the embedded server" if embedded else "the configured server"
 
 
 def _profile_url() -> str | None:

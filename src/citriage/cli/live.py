@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.live import Live
 from rich.prompt import Prompt
 from rich.spinner import Spinner
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
 from citriage import progress
+from citriage.cli.drawing import coloured_diff
 from citriage.cli.storage import open_store
 from citriage.errors import InputError
 from citriage.logs.redact import redact
@@ -75,7 +75,7 @@ def show_request(console: Console, request: Request) -> None:
     for name, value in request.facts().items():
         facts.add_row(Text(name, "bold"), Text(printable(value)))
     console.rule(Text(f"Approval {request.id}"), align="left")
-    console.print(facts, Syntax(printable(redact(request.change)), "diff", background_color="default"))
+    console.print(facts, coloured_diff(redact(request.change)))
 
 
 @contextmanager

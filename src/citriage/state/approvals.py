@@ -128,7 +128,7 @@ class Approvals:
         return self._store.is_locked(attendance(request_id))
 
     def _revise(self, approval: Approval, **changes: object) -> Approval:
-        revised = approval.model_copy(update=changes)
+        revised = approval.but(**changes)
         self._store.write(_key(approval.request.id), revised)
         return revised
 

@@ -1,0 +1,49 @@
+"""`citriage run`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from citriage import defaults
+from citriage.cli.consent import sandbox_for
+from citriage.cli.launch import connect
+from citriage.cli.live import has_terminal, live_progress
+from citriage.cli.options import add_flow_options, between, flow_options
+from citriage.cli.reports import show_report
+from citriage.cli.storage import open_store
+from citriage.triage.intake import keep_intake, local_intake
+from citriage.workspace.repository import Repository
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", nargs="?", default=".", help="a local repository, OWNER/REPO, or the URL of a workflow run")
+    add("--log", metavar="FILE", help="the failing log; without it, the checks are run to get one")
+    add("--passing", metavar="LOG", help="a green log of the same job")
+    add("--last-green", metavar="REF", help="a commit known to be green; without it, the history is searched")
+    add("--max-retries", type=between(int, 0), default=defaults.MAX_RETRIES, metavar="N",
+        help="the attempts after the first (%(default)s)")  # fmt: skip
+    add("--min-confidence", type=between(float, 0, 1), default=defaults.MIN_CONFIDENCE, metavar="P",
+        help="below this, a person decides (%(default)s)")  # fmt: skip
+    add("--dry-run", action="store_true", help="show every write, and make none")
+    add_flow_options(parser)
+
+
+def main(options: argparse.Namespace) -> int:
+    # Wrong input is found here, before the seconds that Prefect takes to start.
+    repository = Repository.open(Path(options.target))
+    intake = local_intake(repository, options.log, options.passing, options.last_green)
+    sandbox_for(intake.recipe, options)
+    connect()
+    parameters = {name: getattr(options, name) for name in ("max_retries", "min_confidence", "dry_run")}
+    parameters |= {"target": repository.origin, "stored": keep_intake(open_store(), intake)}
+    return run_flow(parameters | flow_options(options), as_json=options.json)
+
+
+def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
+    """Also how `approve` carries a waiting run on."""
+    from citriage.flows import triage
+
+    with live_progress():
+        report = triage.triage(**parameters | {"wait_for_approval": has_terminal()}, return_state=False)
+    return show_report(report, as_json=as_json)

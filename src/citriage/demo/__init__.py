@@ -1,0 +1,1 @@
+"""A small repository that is really broken in three ways."""

@@ -1,0 +1,109 @@
+"""A specialist's attempts at one failure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from citriage.agents.skeptic import with_second_opinion
+from citriage.checks.model import Target
+from citriage.errors import StateError
+from citriage.frozen import digest
+from citriage.gate.judge import judge
+from citriage.gate.model import Verdict
+from citriage.logs.redact import redact
+from citriage.repairs.model import Proposal
+from citriage.sandbox import Cancelled
+from citriage.triage import handover
+from citriage.triage.finding import Attempt, Finding
+from citriage.triage.inquiry import Inquiry
+from citriage.triage.memory import patch_identity
+from citriage.triage.report import Failure
+from citriage.workspace.repository import PatchError
+
+
+class Trial:
+    __slots__ = ("attempts", "failure", "inquiry", "targets")
+
+    def __init__(self, inquiry: Inquiry, failure: Failure, targets: tuple[Target, ...]) -> None:
+        self.inquiry, self.failure, self.targets = inquiry, failure, targets
+        self.attempts: list[Attempt] = []
+
+    @property
+    def name(self) -> str:
+        return self.inquiry.name
+
+    @property
+    def rounds(self) -> int:
+        return 1 + self.inquiry.case.rules.max_retries
+
+    @property
+    def accepted(self) -> Attempt | None:
+        return next((attempt for attempt in self.attempts if not attempt.refused), None)
+
+    def note(self, sentence: str) -> None:
+        self.failure = self.failure.but(summary=f"{self.failure.summary} {redact(sentence)}")
+
+    def submit(self, proposal: Proposal, *, second_opinion: bool = True) -> bool:
+        """Puts a patch to the gate. False where it is refused."""
+        inquiry = self.inquiry
+        verdict = self._known_refusal(proposal) or self._judged(proposal, second_opinion)
+        self.attempts.append(Attempt(base=inquiry.stage.commit, proposal=proposal, verdict=verdict))
+        inquiry.case.log.note(self.name, fix=proposal.title, gate=verdict.verdict)
+        return not self.attempts[-1].refused
+
+    def conclude(self) -> Finding:
+        """The accepted patch, or else the hand-over."""
+        refusals = tuple(attempt.as_refusal() for attempt in self.attempts if attempt.refused)
+        failure = self.failure.but(refusals=refusals)
+        if accepted := self.accepted:
+            outcome = "fixed" if accepted.verdict.verdict == "pass" else "awaiting_approval"
+            failure = failure.but(outcome=outcome, fix=accepted.as_fix())
+        elif failure.outcome != "flaky":
+            failure = failure.with_outcome("escalated", *handover.next_steps(self.inquiry, failure))
+        return Finding(failure=failure, targets=self.targets, accepted=accepted)
+
+    def _known_refusal(self, proposal: Proposal) -> Verdict | None:
+        identity = patch_identity(proposal.patch)
+        if rejection := self.inquiry.case.memory.rejection(proposal.patch):
+            return Verdict.refuse(
+                "not rejected", rejection, f"A person has rejected this very patch: {rejection}"
+            )
+        for earlier in self.attempts:
+            if patch_identity(earlier.proposal.patch) == identity:
+                advice = f"This very patch was refused before; try another. {earlier.verdict.suggestion}"
+                return Verdict.refuse("new", "the same patch again", advice)
+        return None
+
+    def _judged(self, proposal: Proposal, second_opinion: bool) -> Verdict:
+        inquiry, stage, case = self.inquiry, self.inquiry.stage, self.inquiry.case
+
+        def put_to_gate() -> Verdict:
+            try:
+                candidate = case.lab.repository.apply(stage.commit, proposal.patch, proposal.title)
+            except PatchError as error:
+                return Verdict.refuse("applies", str(error), f"No usable change was made: {error}.")
+            lab, policy, before = case.lab, case.intake.policy, stage.checks
+            verdict = judge(
+                lab, policy, stage.commit, candidate, proposal.kind, before=before, targets=self.targets
+            )
+            if case.agents and proposal.method == "model" and second_opinion:
+                return with_second_opinion(case.agents, verdict, proposal.patch)
+            return verdict
+
+        return inquiry.step(
+            f"gate-{digest(proposal.patch, self.targets)}",
+            f"at the gate: {proposal.title}",
+            Verdict,
+            put_to_gate,
+        )
+
+
+@contextmanager
+def contained(trial: Trial) -> Iterator[None]:
+    """A fault in one path escalates that failure, and leaves the other paths to finish."""
+    try:
+        yield
+    except (Cancelled, StateError):
+        raise
+    except Exception as error:
+        trial.failure = trial.failure.but(confidence=0)
+        trial.note(f"citriage could not go on with it: {type(error).__name__}: {error}")

@@ -1,0 +1,104 @@
+"""`citriage run` as a user calls it: its refusals, its interruptions, and the commands around it."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from citriage.cli.main import main
+from support.approvals import eventually
+from support.labs import LENT
+from support.prefect_server import CITRIAGE, citriage
+from support.repos import Repo
+from support.shop import shop
+
+
+def no_repository(folder):
+    return folder
+
+
+def no_commits(folder):
+    return Repo(folder / "empty").path
+
+
+def no_checks(folder):
+    return Repo(folder / "notes", {"notes.txt": "hello"}).path
+
+
+def bad_settings(folder):
+    return shop(folder, {"citriage.toml": "[checks\n"}).path
+
+
+def green(folder):
+    return shop(folder).path
+
+
+@pytest.mark.parametrize(
+    ("make", "options", "complaint"),
+    [
+        (no_repository, [], "git repository"),
+        (no_commits, [], "no commits"),
+        (no_checks, [], "no checks"),
+        (bad_settings, [], "citriage.toml"),
+        (green, ["--last-green", "nowhere"], "nowhere"),
+        (green, ["--log", "absent.log"], "absent.log"),
+        (green, ["--min-confidence", "70"], "from 0 to 1"),
+        (green, ["--max-spend-usd", "nan"], "--max-spend-usd"),
+        (green, ["--approval-timeout", "soon"], "hours"),
+    ],
+)
+def test_wrong_input_gets_one_line_and_status_2(tmp_path, capsys, make, options, complaint):
+    assert main(["run", str(make(tmp_path)), "--json", *options]) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert complaint in err
+
+
+def test_an_unknown_approval_gets_status_2(capsys):
+    assert main(["approve", "0123456789"]) == 2
+    assert "no approval" in capsys.readouterr().err
+
+
+def sleepers(seconds):
+    def command(process):
+        try:
+            return (process / "cmdline").read_bytes()
+        except OSError:
+            return b""
+
+    return [each for each in Path("/proc").glob("[0-9]*") if command(each) == f"sleep\0{seconds}\0".encode()]
+
+
+@pytest.mark.needs("bwrap")
+def test_ctrl_c_leaves_no_process_and_no_work_tree(prefect, tmp_path, citriage_home):
+    seconds = f"600.{os.getpid()}"
+    repo = shop(tmp_path, {"citriage.toml": f'setup = []\n[checks]\ntest = "sleep {seconds}"\n'})
+    with subprocess.Popen(
+        [CITRIAGE, "run", repo.path], env=os.environ | LENT, stderr=subprocess.PIPE, text=True
+    ) as running:
+        eventually(lambda: sleepers(seconds))
+        running.send_signal(signal.SIGINT)
+        said = running.communicate(timeout=60)[1]
+    assert (running.returncode, said.splitlines()[-1]) == (130, "citriage: interrupted")
+    assert "Traceback" not in said
+    assert not sleepers(seconds)
+    assert not [lab for lab in (citriage_home / "labs").iterdir() if lab.is_dir()]
+
+
+def test_the_demo_repairs_its_repository_on_the_embedded_server(tmp_path):
+    demo = citriage("demo", "--json", env={"TMPDIR": str(tmp_path), "ANTHROPIC_API_KEY": "unused"})
+    assert demo.returncode == 0, demo.stderr
+    assert (demo.json["status"], demo.json["tokens"]) == ("fixed", 0)
+    assert sorted(each["fix"]["method"] for each in demo.json["failures"]) == ["formatter", "pin", "revert"]
+    assert "tinymoney==2.0" in [each["culprit"] for each in demo.json["failures"]]
+    assert demo.json["branch"] in citriage("status", env={"COLUMNS": "200"}).stdout
+
+
+def test_doctor_says_how_to_mend_what_is_missing(prefect):
+    doctor = citriage("doctor", "--json", env={"PATH": "/nowhere"})
+    checks = {check["name"]: check for check in doctor.json["checks"]}
+    assert (doctor.returncode, checks["git"]["state"], checks["Prefect"]["state"]) == (1, "broken", "ok")
+    assert "install" in checks["sandbox"]["detail"].lower()
+    assert "set ANTHROPIC_API_KEY" in checks["Anthropic"]["detail"]
