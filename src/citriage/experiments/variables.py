@@ -15,10 +15,11 @@ from citriage.recipe.settings import Setting, settings_of
 from citriage.recipe.workflows import workflow_paths
 from citriage.repairs.model import Proposal
 from citriage.triage.cause import Cause
-from citriage.workspace.repository import Repository
+from citriage.workspace.repository import GitError, Repository
 
 Case = Literal["misspelt", "unset", "absent", "withheld"]
 SOUNDS_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)KEY($|_)", re.IGNORECASE)
+READS_ENVIRONMENT = re.compile(r"environ|getenv|\benv\b", re.IGNORECASE)
 KINDS = {"secrets": "secret", "vars": "configuration variable"}
 
 
@@ -62,6 +63,8 @@ def find_missing_variable(
         project, name, settings, frozenset(map(str.upper, known)), failed_in_ci or not cause.targets
     )
     checks = [check for check in recipe.checks if any(check.name == target.check for target in cause.targets)]
+    if not search.is_variable(cause):
+        return None
     if checks and all(check.env.get(name) for check in checks):
         return None
     return (
@@ -96,6 +99,14 @@ class Search:
             usual | details | {"case": case, "summary": summary, "next_steps": [next_step]}
         )
 
+    def is_variable(self, cause: Cause) -> bool:
+        """Python words a missing variable and any other missing key alike."""
+        text = "\n".join([cause.excerpt, *(line.text for line in cause.evidence)])
+        in_workflow = any(self.name == one.name or is_typo(self.name, one.name) for one in self.settings)
+        if in_workflow or f"KeyError: '{self.name}'" not in text:
+            return True
+        return any(map(READS_ENVIRONMENT.search, [text, *self.mentions(self.name).values()]))
+
     def misspelt_key(self) -> MissingVariable | None:
         typos = [
             one for one in self.settings if is_typo(self.name, one.name) and self.name not in one.siblings
@@ -115,9 +126,18 @@ class Search:
 
     def is_read(self, name: str) -> bool:
         """Whether the commit mentions it anywhere but where a workflow sets it."""
-        found = self.project.repository.git("grep", "-InwFz", "-e", name, self.project.commit)
-        places = {tuple(line.partition(":")[2].split("\0")[:2]) for line in found.split("\n") if line}
-        return bool(places - {(one.workflow, str(one.line)) for one in self.settings if one.name == name})
+        return bool(
+            self.mentions(name).keys()
+            - {(one.workflow, one.line) for one in self.settings if one.name == name}
+        )
+
+    def mentions(self, name: str) -> dict[tuple[str, int], str]:
+        try:
+            found = self.project.repository.git("grep", "-InwFz", "-e", name, self.project.commit)
+        except GitError:  # how git says that it found nothing
+            return {}
+        rows = re.findall(r"^\w+:([^\0]+)\0(\d+)\0(.*)", found, re.MULTILINE)
+        return {(path, int(line)): text for path, line, text in rows}
 
     def from_settings(self) -> MissingVariable | None:
         filled = [(one, one.reads[0]) for one in self.settings if one.name == self.name and one.reads]

@@ -88,7 +88,8 @@ def tool_steps(draft: Draft) -> Iterator[Step]:
     seen: set[str] = set()
     for piece in [*draft.setup, *(part for check in draft.checks for part in (*check.before, check.piece))]:
         for call in piece.reach():
-            if call.program not in seen and (command := provider(call, draft.tools)):
+            from_path = "/" not in call.words[0] and not call.launcher
+            if from_path and call.program not in seen and (command := provider(call, draft.tools)):
                 yield Step(name=f"install {call.program}", command=command)
             seen.add(call.program)
             if call.role is Role.INSTALL:
@@ -127,7 +128,7 @@ def launched(call: Call, command: str) -> str:
 
 def inner_install(call: Call) -> str | None:
     """An install deep in a check, perhaps on a branch that is never taken."""
-    is_install = listed_role(call.words) is Role.INSTALL
+    is_install = call.role is listed_role(call.words) is Role.INSTALL and not call.inner
     return f"{rewritten(spell([*call.launcher, *call.words]))} || true" if is_install else None
 
 

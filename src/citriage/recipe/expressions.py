@@ -75,12 +75,15 @@ def interpolate(text: str, contexts: Mapping[str, Any]) -> str:
     return joined(parts)
 
 
-def may_hold(condition: object, contexts: Mapping[str, Any]) -> bool:
-    """False only for an `if:` that is known to be false."""
+def holds(condition: object, contexts: Mapping[str, Any]) -> bool | None:
+    """The outcome of an `if:`, or None where only a run can tell."""
     if not isinstance(condition, str):
         return condition is None or bool(condition)
-    value = resolve(condition, contexts) if "${{" in condition else evaluate(condition, contexts)
-    return truth(value) is not False
+    return truth(resolve(condition, contexts) if "${{" in condition else evaluate(condition, contexts))
+
+
+def may_hold(condition: object, contexts: Mapping[str, Any]) -> bool:
+    return holds(condition, contexts) is not False
 
 
 def truth(value: Any) -> bool | None:
@@ -143,7 +146,7 @@ def fill(template: str, *values: Any) -> str:
 
 
 def first_case(*values: Any) -> Any:
-    return next((value for holds, value in zip(values[::2], values[1::2], strict=False) if holds), values[-1])
+    return next((value for test, value in zip(values[::2], values[1::2], strict=False) if test), values[-1])
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -210,8 +213,8 @@ class Parser:
         """'!' negation | access"""
         if not self.take("!"):
             return self.access()
-        holds = truth(self.negation())
-        return UNKNOWN if holds is None else not holds
+        outcome = truth(self.negation())
+        return UNKNOWN if outcome is None else not outcome
 
     def access(self) -> Any:
         """atom ('.' name | '[' either ']')*"""

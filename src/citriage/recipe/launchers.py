@@ -9,6 +9,7 @@ from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.shell import Words, program_of
 
 WRAPPERS = ("env", "time", "timeout", "nice", "nohup", "exec", "xargs", "xvfb-run", "cross-env", "sudo")
+BUILD_WRAPPERS = ("mvnw", "gradlew")
 WRAPPER_VALUED = "-u -n -s -k -I -P"
 MAKE_VALUED = ("-C", "-f", "-j", "--directory", "--file")
 MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+)[ \t]*[:?]{0,2}=[ \t]*(.*)$", re.MULTILINE)
@@ -25,7 +26,7 @@ def started_by(words: Words, project: Project) -> str | None:
     if program in ("bash", "sh", "source", "."):
         script = operands(words[1:], "-o -eo -euo")
         return (script[0] if "-c" in words else project.text(script[0]) or None) if script else None
-    if "/" in words[0] and is_shell_script(project, words[0]) and program not in ("mvnw", "gradlew"):
+    if "/" in words[0] and is_shell_script(project, words[0]) and program not in BUILD_WRAPPERS:
         return project.text(words[0])
     if program in ("make", "just"):
         return recipe_text(words, project)

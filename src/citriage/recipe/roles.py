@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.ecosystems import ECOSYSTEMS
-from citriage.recipe.launchers import folder_of, launcher_of, started_by
+from citriage.recipe.launchers import BUILD_WRAPPERS, folder_of, launcher_of, started_by
 from citriage.recipe.shell import Statement, Words, program_of, statements
 
 MAX_DEPTH = 8
@@ -106,7 +106,7 @@ class Tracer:
         self.left -= 1
         if self.left < 0 or len(self.above) > MAX_DEPTH:
             return Call(words, project, (), Role.UNKNOWN)
-        known = listed_role(words)
+        known = None if is_own_program(words[0], project) else listed_role(words)
         opens = known in (None, Role.CONTEXT, Role.SYSTEM) or words[0] == "env"
         script = started_by(words, project) if opens else None
         commands = tuple(command for found in statements(script or "") for command in found.commands)
@@ -120,6 +120,12 @@ class Tracer:
 
 def trace(statement: Statement, project: Project, env: Mapping[str, str]) -> tuple[Call, ...]:
     return tuple(Tracer(env).calls(statement.commands, project, ()))
+
+
+def is_own_program(word: str, project: Project) -> bool:
+    """`scripts/test` is not the shell's `test`, while `.venv/bin/pytest` is pytest."""
+    installed = re.search(r"bin/[^/]+$", word) and not project.has(word)
+    return "/" in word and not installed and program_of(word) not in BUILD_WRAPPERS
 
 
 def listed_role(words: Words) -> Role | None:

@@ -15,8 +15,8 @@ from citriage.recipe.expressions import (
     Partial,
     Unresolved,
     as_text,
+    holds,
     interpolate,
-    may_hold,
     resolve,
 )
 from citriage.recipe.jobs import Job
@@ -46,6 +46,8 @@ REFUSALS = {
 LITERAL_EXPORT = re.compile(r"""echo (["']?)([\w-]+)=([^$`\\"'\n]*)\1 *>> *"?\$\{?GITHUB_(ENV|OUTPUT)\}?"?""")
 OUTPUT_FILE = re.compile(r"\$\{GITHUB_OUTPUT\}|\$GITHUB_OUTPUT\b")
 SUMMARY_FILE = re.compile(r"\$\{GITHUB_STEP_SUMMARY\}|\$GITHUB_STEP_SUMMARY\b")
+ALWAYS_FAILS = re.compile(r"(^|&& |; )exit [1-9]$", re.MULTILINE)
+KNOWN_SHELL = re.compile(r"$|python|(\S*/)?(ba)?sh\b")
 # Steps that ask for a toolchain with no `setup-*` action.
 ASKS_FOR = {
     "python": re.compile(r"\buv (?:python (?:install|pin)|\w+ .*(?:--python|-p))[ =](3\.\d+\S*)"),
@@ -77,7 +79,7 @@ class Translation:
         self.withheld: list[str] = []
         self.publishing_step: str | None = None
         self.checkout = "."
-        self.steps_left = MAX_STEPS
+        self.steps_taken = 0
         self.env: dict[str, Any] = {"GITHUB_ACTIONS": "true"}
         for env in (job.workflow.env, job.spec.env):
             self.env |= self.variables(env, {**job.contexts, "env": self.env})
@@ -102,23 +104,28 @@ class Translation:
 
     def walk(self, steps: Sequence[StepSpec], scope: Scope) -> None:
         for step in steps:
-            self.steps_left -= 1
-            if self.steps_left < 0:
+            self.steps_taken += 1
+            if self.steps_taken > MAX_STEPS:
                 raise NotReproducible(f"it has more than {MAX_STEPS} steps")
-            inner = replace(scope, env={**scope.env, **self.variables(step.env, self.contexts(scope))})
-            contexts = self.contexts(inner)
-            title = resolve(step.title, contexts)
-            title = step.title if title is UNKNOWN else as_text(title)
-            if not self.every_step and not may_hold(step.if_, contexts):
-                scope.steps[step.id] = {"outcome": "skipped", "outputs": {}}
-                continue
-            try:
-                outputs = (self.use if step.uses else self.run)(step, title, inner)
-                scope.steps[step.id] = {"outcome": "success", "conclusion": "success", "outputs": outputs}
-            except (Unresolved, NotReproducible) as error:
-                if self.steps_left < 0:
-                    raise
-                self.leave_out(title, str(error), step.run)
+            env = {**scope.env, **self.variables(step.env, self.contexts(scope))}
+            scope.steps[step.id] = self.take(step, replace(scope, env=env))
+
+    def take(self, step: StepSpec, scope: Scope) -> Any:
+        """Returns what later steps see of this one."""
+        contexts = self.contexts(scope)
+        shown = resolve(step.title, contexts)
+        title = step.title if shown is UNKNOWN else as_text(shown)
+        wanted = self.every_step or holds(step.if_, contexts)
+        if wanted is False:
+            return {"outcome": "skipped", "outputs": {}}
+        try:
+            if wanted is None and ALWAYS_FAILS.search(step.run):
+                raise Unresolved(EMBEDDED.sub(r"\1", step.if_))
+            outputs = (self.use if step.uses else self.run)(step, title, scope)
+        except Unresolved as error:
+            self.leave_out(title, str(error), step.run)
+            return UNKNOWN
+        return {"outcome": "success", "conclusion": "success", "outputs": outputs}
 
     def leave_out(self, title: str, reason: str, text: str = "") -> None:
         self.not_run.append(NotRun(name=title, reason=reason))
@@ -209,11 +216,13 @@ class Translation:
 
     def run(self, step: StepSpec, title: str, scope: Scope) -> Any:
         contexts = self.contexts(scope)
-        script = as_bash(
-            self.filled(step.run, contexts),
-            self.filled(step.shell or scope.defaults.shell, contexts),
-            self.every_step,
+        script, shell = (
+            self.filled(text, contexts) for text in (step.run, step.shell or scope.defaults.shell)
         )
+        if not KNOWN_SHELL.match(shell) and not self.every_step:
+            self.leave_out(title, f"it is written for the shell {shell}")
+            return UNKNOWN
+        script = as_bash(script, shell)
         directory = self.filled(step.working_directory or scope.defaults.working_directory or ".", contexts)
         self.withheld += [reference.name for reference in references_in(step.run)]
         self.toolchains |= {
@@ -229,7 +238,7 @@ class Translation:
             Role.UNKNOWN, script, title, self.in_repository(directory), env, unknown=frozenset(unknown)
         )
         optional = resolve(step.continue_on_error, contexts) is True
-        output_file = f".outputs-{self.job.ids[-1]}-{MAX_STEPS - self.steps_left}"
+        output_file = f".outputs-{self.job.ids[-1]}-{self.steps_taken}"
         return self.keep(split_script(whole, self.project), output_file, optional)
 
     def filled(self, text: str, contexts: Mapping[str, Any]) -> str:
@@ -245,7 +254,9 @@ class Translation:
         refused = [piece for piece in pieces if piece.role >= Role.PACKAGE]
         for piece in pieces:
             label = (
-                piece.title if len(pieces) == len(refused) else f"{piece.title}: {piece.text.splitlines()[0]}"
+                piece.title
+                if len(pieces) in (1, len(refused))
+                else f"{piece.title}: {piece.text.splitlines()[0]}"
             )
             if literal := LITERAL_EXPORT.fullmatch(piece.text):
                 (self.env if literal[4] == "ENV" else outputs)[literal[2]] = literal[3]
@@ -261,9 +272,7 @@ class Translation:
         return outputs
 
 
-def as_bash(script: str, shell: str, any_shell: bool) -> str:
+def as_bash(script: str, shell: str) -> str:
     if shell.startswith("python"):
         return f"python - <<'END_OF_STEP'\n{script.rstrip()}\nEND_OF_STEP"
-    if shell and not any_shell and not re.match(r"(\S*/)?(ba)?sh\b", shell):
-        raise NotReproducible(f"it is written for the shell {shell}")
     return SUMMARY_FILE.sub("/dev/null", script)

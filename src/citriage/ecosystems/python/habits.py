@@ -72,6 +72,10 @@ DEVELOPMENT = re.compile(r"tests?|testing|dev|develop(ment)?|lint(ing)?|typing|c
 REQUIREMENTS = re.compile(
     rf"(({DEVELOPMENT.pattern})[-_]|tests?/)?requirements([-_/](base|{DEVELOPMENT.pattern}))?\.txt"
 )
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+OTHER_PROJECT = re.compile(
+    r"(?!docs/|tests/)([^/]+/)?(pyproject\.toml|setup\.py|requirements\.txt|package\.json|Cargo\.toml|go\.mod|pom\.xml)"
+)
 TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test|tests)\.py")
 # A linter counts only where the project both depends on it and configures it.
 LINTERS = (
@@ -85,7 +89,11 @@ SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "mypy.ini", ".flake8", "ru
 
 
 def habit(project: Project) -> Habit | None:
-    if not any(map(TEST_FILE.fullmatch, project.files())):
+    files = project.files()
+    owns_tests = project.has(*MANIFESTS, *requirement_files(project)) or not any(
+        map(OTHER_PROJECT.fullmatch, files)
+    )
+    if not owns_tests or not any(map(TEST_FILE.fullmatch, files)):
         return None
     if project.has("uv.lock"):
         wanted = [f"--extra {name}" for name in extras(project)] + [
@@ -127,7 +135,7 @@ def pip_setup(project: Project) -> list[str]:
 
 
 def is_package(project: Project) -> bool:
-    return project.has("setup.py") or bool(project.table("pyproject.toml", "build-system"))
+    return project.has("setup.py") or "build-system" in project.table("pyproject.toml")
 
 
 def requirement_files(project: Project) -> list[str]:
@@ -149,7 +157,7 @@ def declares(project: Project, package: str) -> bool:
     listed = re.compile(
         rf"""(^[ \t]*|["']){package}(["'\[<>=~!;]| *[<>=~!]|$)""", re.MULTILINE | re.IGNORECASE
     )
-    manifests = ["pyproject.toml", "setup.py", "setup.cfg", *requirement_files(project)]
+    manifests = [*MANIFESTS, *requirement_files(project)]
     return any(listed.search(project.text(name)) for name in manifests)
 
 

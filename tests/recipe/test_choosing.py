@@ -1,0 +1,100 @@
+import pytest
+
+from citriage.recipe.finding import NotReproducible, find_recipe
+from support.workflows import CI, commands, job, mirror, recipe_in, workflow
+
+JOBS = """
+    lint:
+      runs-on: ubuntu-latest
+      steps: [run: pip install -e ., run: ruff check .]
+    old-requests:
+      runs-on: ubuntu-latest
+      steps: [run: pip install -e . 'requests<2', run: pytest -x]
+    test:
+      runs-on: ${{ matrix.os }}
+      strategy:
+        matrix:
+          py: [pypy3.10, "3.11", "3.12"]
+          os: [windows-latest, ubuntu-latest]
+          include: [{py: "3.12", flags: --slow}]
+      steps:
+        - {uses: actions/setup-python@v5, with: {python-version: "${{ matrix.py }}"}}
+        - run: pip install -e .
+        - run: pytest ${{ matrix.flags }}
+    docs:
+      name: Docs for ${{ github.event.number }}
+      runs-on: ubuntu-latest
+      steps: [run: tox -e docs]
+    future:
+      runs-on: ubuntu-latest
+      continue-on-error: true
+      steps: [run: pytest --future]
+    only-on-push:
+      if: github.event_name == 'push'
+      runs-on: ubuntu-latest
+      steps: [run: mypy]
+"""
+FILES = {
+    CI: workflow(JOBS, on="[push, pull_request]"),
+    ".github/workflows/cron.yml": job("- run: pytest --weekly").replace("on: push", "on: schedule"),
+    ".github/workflows/tag.yml": job("- run: pytest --tag").replace("on: push", "on: {push: {tags: [v*]}}"),
+}
+LOG = """2027-01-04T10:00:00.0Z Image: ubuntu-24.04
+2027-01-04T10:00:01.0Z ##[group]Run actions/setup-python@v5
+2027-01-04T10:00:01.0Z with:
+2027-01-04T10:00:01.0Z   python-version: 3.12
+2027-01-04T10:00:02.0Z ##[group]Run pip install -e .
+2027-01-04T10:00:03.0Z ##[group]Run pytest --slow
+"""
+
+
+@pytest.fixture
+def find(tmp_path):
+    repository, head = mirror(tmp_path, FILES)
+    return lambda **options: find_recipe(repository, head, **options)
+
+
+def test_with_no_job_named_the_everyday_jobs_become_one_recipe(find):
+    recipe = find()
+    assert commands(recipe.setup) == ["pip install -e ."]
+    assert [check.command.split()[0] for check in recipe.checks] == ["pytest", "ruff", "mypy"]
+    assert recipe.toolchains["python"] in ("3.11", "3.12")
+    assert [entry.name for entry in recipe.not_run] == [f"job old-requests of {CI}", f"job docs of {CI}"]
+
+
+@pytest.mark.parametrize(
+    ("options", "checks"),
+    [
+        ({"job": "test (3.12, ubuntu-latest)"}, ["pytest --slow"]),
+        ({"job": "test (3.12, ubuntu-latest, --slow)", "workflow": f"{CI}@main"}, ["pytest --slow"]),
+        ({"job": "test (pypy3.10, ubuntu-latest)"}, ["pytest"]),
+        ({"job": "lint"}, ["ruff check ."]),
+        ({"job": "Docs for 17"}, ["tox -e docs"]),
+        ({"workflow": "cron.yml"}, ["pytest --weekly"]),
+        ({"log": LOG}, ["pytest --slow"]),
+        ({"log": "Complete job name: lint\r\n"}, ["ruff check ."]),
+        ({"log": "##[group]Run pip install -e .\n##[group]Run ruff check .\n"}, ["ruff check ."]),
+    ],
+)
+def test_a_name_or_a_log_chooses_the_job_and_the_entry(find, options, checks):
+    assert commands(find(**options).checks) == checks
+
+
+def test_a_log_that_shows_no_job_chooses_none(find):
+    assert find(log="FAILED tests/test_a.py::test_b") == find()
+
+
+def test_a_windows_entry_is_not_swapped_for_a_linux_one(find):
+    with pytest.raises(NotReproducible, match="runs on windows-latest"):
+        find(job="test (3.12, windows-latest)")
+
+
+def test_habits_stand_in_for_a_test_job_that_cannot_be_repeated(tmp_path):
+    jobs = "lint: {steps: [run: ruff check]}\ntests: {runs-on: macos-14, steps: [run: pytest]}"
+    recipe = recipe_in(tmp_path, {CI: workflow(jobs), "test_a.py": ""})
+    assert commands(recipe.checks) == ["python -m pytest", "ruff check"]
+
+
+def test_checks_of_one_name_get_names_of_their_own(tmp_path):
+    jobs = "a: {steps: [{name: Test, run: pytest}]}\nb: {steps: [{name: Test, run: npm test}]}"
+    assert [check.name for check in recipe_in(tmp_path, {CI: workflow(jobs)}).checks] == ["Test", "Test (2)"]

@@ -1,0 +1,136 @@
+"""How one `run:` script is split, and what is never run."""
+
+import pytest
+
+from support.workflows import CI, commands, job, own_setup, recipe_in, script
+
+ACTIVATE = "source .venv/bin/activate\n"
+FILES = {
+    "Makefile": "PY := python\ndeps:\n\tpip install x\ncheck: deps\n\t@$(PY) -m pytest\nship-it: check\n\tgit push\n",
+    "package.json": '{"scripts": {"build": "tsc", "test": "jest", "all": "jest", "postall": "npm publish"}}',
+    "scripts/test": "#!/bin/sh\n${PREFIX}pytest\n",
+    "scripts/finish.sh": "pytest\ntwine upload dist/*\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "setup", "checks"),
+    [
+        (
+            "pip install -e . && ruff check . && pytest > out",
+            ["pip install -e ."],
+            ["ruff check .", "pytest > out"],
+        ),
+        (
+            f"python -m venv .venv\n{ACTIVATE}pip install x\npytest",
+            ["python -m venv .venv", f"{ACTIVATE}pip install x"],
+            [f"{ACTIVATE}pytest"],
+        ),
+        ("set -eux\necho hi\npython --version\npip list\npytest \\\n  -q", [], ["pytest \\\n  -q"]),
+        (
+            "if [ -f r.txt ]; then pip install -r r.txt; fi\npytest",
+            ["if [ -f r.txt ]; then pip install -r r.txt; fi"],
+            ["pytest"],
+        ),
+        ("[ -f r.txt ] && pip install x\npytest", ["[ -f r.txt ] && pip install x"], ["pytest"]),
+        (
+            "pip install x\nset +e\npytest\ncode=$?\nexit $code",
+            ["pip install x"],
+            ["set +e\npytest\ncode=$?\nexit $code"],
+        ),
+        ('test -z "$(gofmt -l .)"', [], ['test -z "$(gofmt -l .)"']),
+        ("npm ci\nnpm run build\nnpm test", ["npm ci"], ["npm run build\nnpm test"]),
+        (
+            "alembic upgrade head\nmypy\npytest",
+            [],
+            ["alembic upgrade head\nmypy", "alembic upgrade head\npytest"],
+        ),
+        ("python app.py &\nsleep 1\npytest", [], ["python app.py &\nsleep 1\npytest"]),
+        ("make deps\nscripts/test", ["make deps"], ["scripts/test"]),
+        ("make check", ["pip install x || true"], ["make check"]),
+        ("python -m build\npip install dist/*.whl\npytest", ["pip install ."], ["pytest"]),
+        (
+            "uv run --group ci --with x pytest -q",
+            ["uv run --group ci --with x true"],
+            ["uv run --group ci --with x pytest -q"],
+        ),
+        (
+            "uvx --from a==1 ruff check",
+            ["uvx --from a==1 ruff --help >/dev/null"],
+            ["uvx --from a==1 ruff check"],
+        ),
+        (
+            "python -m tox -e py -- -x",
+            ["python -m tox -e py --notest --develop"],
+            ["python -m tox -e py -- -x"],
+        ),
+        ("nox -s tests", ["nox -s tests --install-only"], ["nox -R -s tests"]),
+        ("cargo +stable test --locked", ["cargo fetch --locked"], ["cargo test --locked"]),
+        ("corepack enable\npnpm i\npnpm test", ["pnpm i"], ["pnpm test"]),
+    ],
+)
+def test_splits_what_installs_from_what_checks(tmp_path, text, setup, checks):
+    recipe = recipe_in(tmp_path, FILES | {CI: script(text)})
+    assert (own_setup(recipe), commands(recipe.checks)) == (setup, checks)
+
+
+OUTWARD = [
+    "twine upload dist/*",
+    "python3.12 -m twine upload dist/*",
+    "uv run --with twine twine upload x",
+    "npm --workspace a publish",
+    "npx semantic-release@24",
+    "npm run all",
+    "cargo publish",
+    "./mvnw -B clean deploy",
+    "git -c user.name=a push origin main",
+    "docker buildx build --push .",
+    "make ship-it",
+    "make deploy",
+    "bash scripts/finish.sh",
+    "./deploy.sh production",
+    "python tools/publish_docs.py",
+    "curl -X POST https://hooks.example/x",
+    "bash <(curl -s https://codecov.example/bash)",
+    "if pytest; then gh release create v1; fi",
+    "pip install x || aws s3 cp a s3://b",
+    "URL=$(vercel --prod)",
+    "TOKEN=a timeout 60 env A=b kubectl apply -f .",
+    "sh -c 'pytest; git push'",
+    "sudo apt-get install -y libpq-dev",
+]
+
+
+def test_nothing_that_reaches_outside_is_run_and_each_is_reported(tmp_path):
+    steps = "".join(f"- name: step {number}\n  run: |\n    {text}\n" for number, text in enumerate(OUTWARD))
+    recipe = recipe_in(tmp_path, FILES | {CI: job(f"- run: pytest -q\n{steps}")})
+    assert commands(recipe.setup + recipe.checks) == ["pytest -q"]
+    assert [entry.name for entry in recipe.not_run] == [f"step {number}" for number in range(len(OUTWARD))]
+
+
+def test_an_unknown_command_runs_offline_unless_its_job_publishes(tmp_path):
+    steps = "- {name: Install things, run: python mystery.py}\n- run: pytest\n"
+    plain = recipe_in(tmp_path / "a", {CI: job(steps)})
+    publishing = recipe_in(tmp_path / "b", {CI: job(steps + "- run: npm publish")})
+    assert (commands(plain.setup), commands(plain.checks)) == ([], ["python mystery.py", "pytest"])
+    assert commands(publishing.setup + publishing.checks) == ["pytest"]
+
+
+def test_cd_moves_the_rest_of_its_step_only(tmp_path):
+    recipe = recipe_in(tmp_path, {CI: job("- run: cd web && npm ci && npm test\n- run: pytest")})
+    assert [(step.directory, step.command) for step in recipe.setup + recipe.checks] == [
+        ("web", "npm ci"),
+        ("web", "npm test"),
+        (".", "pytest"),
+    ]
+
+
+def test_a_second_round_with_other_packages_does_not_spoil_the_first(tmp_path):
+    recipe = recipe_in(tmp_path, {CI: script("pip install .\npytest\npip uninstall -y yaml\npytest -k bare")})
+    assert commands(recipe.setup + recipe.checks) == ["pip install .", "pytest"]
+    assert "second round" in recipe.not_run[0].reason
+
+
+def test_scripts_that_call_each_other_end(tmp_path):
+    files = {"a.sh": "bash b.sh 1\nbash b.sh 2\n", "b.sh": "bash a.sh 1\nbash a.sh 2\npytest\n"}
+    assert commands(recipe_in(tmp_path, files | {CI: script("bash a.sh")}).checks) == ["bash a.sh"]

@@ -1,0 +1,184 @@
+"""How a job's settings and actions are translated."""
+
+import pytest
+
+from citriage.errors import InputError
+from citriage.recipe.finding import NotReproducible
+from citriage.recipe.model import Service
+from support.workflows import CI, commands, job, recipe_in, script, workflow
+
+
+def test_env_and_directory_come_from_workflow_job_and_step(tmp_path):
+    steps = """
+        - run: echo "LATER=yes" >> "$GITHUB_ENV"
+        - id: pick
+          run: echo "mark=fast" >> $GITHUB_OUTPUT
+        - run: pytest -m ${{ steps.pick.outputs.mark }} --${{ env.LATER }}
+          env: {B: step, FLAG: true, KEY: "${{ secrets.KEY }}", URL: "${{ vars.URL || 'none' }}"}
+    """
+    text = "env: {A: top, B: top}\ndefaults: {run: {working-directory: ./api}}\n" + job(
+        steps, env="{C: '${{ env.A }}'}"
+    )
+    recipe = recipe_in(tmp_path, {CI: text})
+    (check,) = recipe.checks
+    assert (check.command, check.directory, recipe.withheld) == ("pytest -m fast --yes", "api", ("KEY",))
+    own = {"A": "top", "B": "step", "C": "top", "FLAG": "true", "LATER": "yes", "URL": "none"}
+    assert check.env == own | {"GITHUB_ACTIONS": "true"}
+
+
+def test_steps_that_cannot_be_translated_are_reported(tmp_path):
+    steps = """
+        - uses: actions/checkout@v4
+        - {run: mypy, if: "runner.os == 'Windows'"}
+        - {name: shard, run: "pytest ${{ needs.plan.outputs.files }}"}
+        - {name: diff, run: pytest $BASE, env: {BASE: "${{ github.base_ref }}"}}
+        - {name: shell, run: Invoke-Pester, shell: pwsh}
+        - {name: advice, run: pylint ., continue-on-error: true}
+        - {name: tool, uses: someone/setup-frobnicate@v1}
+        - {name: frob, run: frobnicate test}
+        - run: pytest
+    """
+    recipe = recipe_in(tmp_path, {CI: job(steps)})
+    assert commands(recipe.checks) == ["pytest"]
+    assert {entry.name: entry.reason for entry in recipe.not_run} == {
+        "shard": "`${{ needs.plan.outputs.files }}` is known only in a run on GitHub",
+        "diff": "it reads BASE, whose value is known only in a run on GitHub",
+        "shell": "it is written for the shell pwsh",
+        "advice": "its failure does not fail the job",
+        "tool": "it is an action that is not known here",
+        "frob": "it needs frobnicate, which `tool` would have installed",
+    }
+
+
+def test_setup_actions_give_toolchains_and_checking_actions_give_checks(tmp_path):
+    steps = """
+        - {uses: actions/setup-python@v5, with: {python-version: "3.10"}}
+        - {uses: actions/setup-node@v4, with: {node-version-file: .nvmrc}}
+        - {uses: actions/setup-go@v5, with: {go-version-file: go.mod}}
+        - {uses: actions/setup-java@v4, with: {java-version: 17}}
+        - uses: dtolnay/rust-toolchain@1.80
+        - {uses: astral-sh/ruff-action@v3, with: {args: format --check, src: src, version: 0.9.1}}
+        - {uses: golangci/golangci-lint-action@v8, with: {args: --fast, working-directory: cmd}}
+        - uses: pre-commit/action@v3.0.1
+    """
+    recipe = recipe_in(tmp_path, {CI: job(steps), ".nvmrc": b"v20.1\r\n", "go.mod": "module a\n\ngo 1.22\n"})
+    assert recipe.toolchains == {"python": "3.10", "node": "20.1", "go": "1.22", "java": "17", "rust": "1.80"}
+    assert [(check.directory, check.command) for check in recipe.checks] == [
+        (".", "ruff format --check src"),
+        ("cmd", "golangci-lint run --fast"),
+        (".", "pre-commit run --show-diff-on-failure --all-files"),
+    ]
+    assert "ruff==0.9.1" in recipe.setup[0].command
+    assert recipe.setup[-1].command.startswith("pre-commit install-hooks")
+
+
+@pytest.mark.parametrize(
+    ("manager", "package"),
+    [("pnpm@9.1.0+sha512.ab", "pnpm@9.1.0"), ("yarn@4.5.0", "@yarnpkg/cli-dist@4.5.0")],
+)
+def test_the_package_manager_that_corepack_would_fetch_is_installed(tmp_path, manager, package):
+    files = {
+        CI: script(f"corepack enable\n{manager[:4]} test"),
+        "package.json": f'{{"packageManager": "{manager}"}}',
+    }
+    assert recipe_in(tmp_path, files).setup[0].command.endswith(f" {package}")
+
+
+def test_reusable_workflows_and_composite_actions_are_opened(tmp_path):
+    action = """
+        inputs: {extra: {default: dev}, python: {}}
+        outputs: {where: {value: "${{ steps.find.outputs.folder }}"}}
+        runs:
+          using: composite
+          steps:
+            - {uses: actions/setup-python@v5, with: {python-version: "${{ inputs.python }}"}}
+            - {run: "pip install -e .[${{ inputs.extra }}]", shell: bash}
+            - {id: find, run: echo folder=unit >> $GITHUB_OUTPUT, shell: bash}
+    """
+    steps = """
+        - {id: prepare, uses: ./.github/actions/prepare, with: {python: "${{ inputs.python }}"}}
+        - run: pytest ${{ inputs.flags }} ${{ steps.prepare.outputs.where }}
+    """
+    called = job(steps).replace(
+        "on: push", "on: {workflow_call: {inputs: {python: {}, flags: {default: -q}}}}"
+    )
+    caller = """
+        all:
+          strategy: {matrix: {py: ["3.11", "3.12"]}}
+          uses: ./.github/workflows/called.yml
+          with: {python: "${{ matrix.py }}"}
+    """
+    files = {
+        CI: workflow(caller),
+        ".github/workflows/called.yml": called,
+        ".github/actions/prepare/action.yml": action,
+    }
+    recipe = recipe_in(tmp_path, files, job="all (3.12) / test")
+    assert commands(recipe.setup + recipe.checks) == ["pip install -e .[dev]", "pytest -q unit"]
+    assert recipe.toolchains == {"python": "3.12"}
+
+
+SERVICES = (
+    "{db: {image: 'postgres:16', ports: ['5433:5432'], env: {POSTGRES_DB: shop}}, cache: {image: redis}}"
+)
+
+
+def test_services_keep_their_ports_and_settings(tmp_path):
+    step = "- run: pytest --port ${{ job.services.cache.ports[6379] }}"
+    recipe = recipe_in(tmp_path, {CI: job(step, services=SERVICES)})
+    postgres = Service(kind="postgres", port=5433, env={"POSTGRES_DB": "shop"})
+    assert recipe.services == (postgres, Service(kind="redis", port=6379))
+    assert commands(recipe.checks) == ["pytest --port 6379"]
+
+
+def test_a_job_in_a_container_reaches_services_by_label(tmp_path):
+    recipe = recipe_in(
+        tmp_path, {CI: job("- run: npm test", services=SERVICES, container="node:20-bookworm")}
+    )
+    assert [(service.hostname, service.port) for service in recipe.services] == [
+        ("db", 5432),
+        ("cache", 6379),
+    ]
+    assert recipe.toolchains == {"node": "20"}
+
+
+def test_a_workflow_saved_on_windows_gives_the_same_recipe(tmp_path):
+    text = script("pip install x\npytest \\\n  -q")
+    saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
+    assert recipe_in(tmp_path / "a", {CI: saved}) == recipe_in(tmp_path / "b", {CI: text})
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (job("- run: pytest").replace("ubuntu-latest", "macos-14"), "it runs on macos-14"),
+        (job("- run: pytest", services="{db: {image: 'mysql:8'}}"), "it needs the service mysql"),
+        (job("- uses: actions/download-artifact@v4\n- run: pytest"), "artifacts of another job"),
+        (job("- run: docker compose up -d\n- run: pytest"), "it starts containers"),
+        (job("- run: pytest ${{ needs.a.outputs.b }}"), "needs.a.outputs.b"),
+        (job("- run: npm publish"), "it publishes"),
+        (job("- run: pytest\n" * 501), "more than 500 steps"),
+        (
+            workflow("test: {uses: octo/shared/.github/workflows/a.yml@v1}"),
+            "a workflow of another repository",
+        ),
+        (workflow(f"test: {{uses: ./{CI}}}"), "call each other"),
+        (workflow("lint: {steps: [run: mypy]}"), "no job named 'test'"),
+        ("on: push\njobs:\n\ttest: 1", "cannot be read: line 3"),
+        ("on: push\njobs: {test: {steps: 3}}", "jobs.test.steps"),
+        ("jobs: " + "[" * 5_000, "cannot be read"),
+        (ALIASES, "aliases expand"),
+    ],
+    ids=lambda value: value if len(value) < 35 else "",
+)
+def test_a_job_that_cannot_be_repeated_says_why(tmp_path, text, reason):
+    with pytest.raises(NotReproducible, match=reason):
+        recipe_in(tmp_path, {CI: text}, job="test")
+
+
+def test_no_checks_at_all_is_an_input_error_that_gives_the_cause(tmp_path):
+    with pytest.raises(InputError, match=r"found no checks .*line 1.*add a citriage\.toml"):
+        recipe_in(tmp_path, {CI: "on: ]"})
