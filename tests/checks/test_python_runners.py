@@ -48,6 +48,7 @@ MIXED_OUTCOMES = {
     [
         f"{PYTEST} -x --tb=no",
         f"{PYTEST} -p xdist.plugin -n 2",
+        f"{PYTEST} --rootdir /tmp tests/*.py",
         f"cd tests && PYTHONPATH=. {PYTEST}",
         pytest.param("make test", marks=pytest.mark.needs("make")),
     ],
@@ -104,7 +105,7 @@ def test_a_check_that_runs_no_tests_has_no_report(project):
 def test_a_partial_run_loads_only_the_wanted_files_and_ignores_thresholds(project):
     made = project(MIXED | {"tests/test_loud.py": "open('loaded', 'w')\n"})
     wanted = ["tests/test_mixed.py::test_each[c::d]", "tests/test_mixed.py::test_passes"]
-    result = made.run(f"{PYTEST}; echo coverage is too low; false", wanted)
+    result = made.run(f"{PYTEST} . tests/test_loud.py; echo coverage is too low; false", wanted)
     assert (list(result.tests), result.green) == (wanted, True)
     assert made.tree.read("loaded") is None
 

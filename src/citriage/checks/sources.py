@@ -73,7 +73,7 @@ class Sources:
     def definition(self, name: str, near: str) -> Definition | None:
         """Outside the tests. Of several, the one closest to the file `near`."""
         candidates = self._definitions.get(name, [])
-        return max(candidates, key=lambda each: len(os.path.commonprefix([each.path, near])), default=None)
+        return max(candidates, key=lambda each: len(os.path.commonpath([each.path, near])), default=None)
 
 
 def is_own(path: str) -> bool:

@@ -1,9 +1,14 @@
 """A plugin that is added to pytest's own, so that no setting of the repository can leave it out."""
 
 import os
+import re
 from pathlib import Path
 
+from pluggy import HookimplMarker
+
 from .events import REQUEST, WANTED, Events, choose, from_root, hide_from_children, rank
+
+hookimpl = HookimplMarker("pytest")
 
 NO_TESTS_COLLECTED = 5
 ONLY_LISTS = (
@@ -30,11 +35,6 @@ def adapt(config_module):
 
 
 def register(config):
-    import pytest
-
-    for hook in (Options.pytest_cmdline_main, Options.pytest_load_initial_conftests):
-        pytest.hookimpl(tryfirst=True)(hook)
-    pytest.hookimpl(trylast=True)(Selector.pytest_collection_modifyitems)
     config.pluginmanager.register(Options())
     if WANTED is not None:
         config.pluginmanager.register(Selector())
@@ -42,11 +42,15 @@ def register(config):
         config.pluginmanager.register(Reporter(config))
 
 
-def name_of(config, node_id):
-    path, separator, rest = node_id.partition("::")
-    if getattr(config.option, "loadgroup", False) or getattr(config.option, "dist", None) == "loadgroup":
-        rest = rest.rpartition("@")[0] if rest.rfind("@") > rest.rfind("]") else rest
-    return from_root(Path(str(getattr(config, "rootpath", None) or config.rootdir), path)) + separator + rest
+def name_of(path, node_id):
+    """Without the `@group` that xdist may add."""
+    _, separator, rest = node_id.partition("::")
+    return from_root(path) + separator + re.sub(r"@[^\]]*$", "", rest)
+
+
+def name_of_node(node):
+    """By its own path, since the id of a file outside pytest's root folder does not say where it is."""
+    return name_of(getattr(node, "path", None) or node.fspath, node.nodeid)
 
 
 def override(options, **values):
@@ -55,11 +59,14 @@ def override(options, **values):
 
 
 class Options:
+    @hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config):
         # pytest-cov starts here. On a part of the suite it costs time and its threshold means nothing.
         if WANTED is not None:
             override(early_config.known_args_namespace, cov_source=[], cov_fail_under=None)
+        yield
 
+    @hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config):
         # A test that never ran cannot be compared, so one failure must not hide the rest.
         override(config.option, maxfail=0, continue_on_collection_errors=True)
@@ -99,8 +106,15 @@ class Selector:
     def by_legacy_path(self, path):
         return self.by_path(Path(str(path)))
 
-    def pytest_collection_modifyitems(self, config, items):
-        items[:] = choose(items, lambda item: name_of(config, item.nodeid))
+    def pytest_sessionstart(self, session):
+        # A file that the command names is loaded even if it is ignored.
+        arguments = session.config.args
+        paths = [Path(argument.partition("::")[0]) for argument in arguments]
+        arguments[:] = [a for a, path in zip(arguments, paths) if not path.is_file() or self.is_needed(path)]  # noqa: B905
+
+    @hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        items[:] = choose(items, name_of_node)
 
     def pytest_sessionfinish(self, session):
         if session.exitstatus == NO_TESTS_COLLECTED:
@@ -113,15 +127,15 @@ class Reporter:
     def __init__(self, config):
         self.config = config
         self.phases = {}
+        self.names = {}
         self.reported = 0
         self.interrupted = False
 
+    @hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self):
         self.events = Events("pytest")
         Reporter.running = True
         self.config.add_cleanup(self.leave)
-
-    pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}
 
     def leave(self):
         Reporter.running = False
@@ -132,13 +146,26 @@ class Reporter:
         plugins = [name for name in ("xdist", "randomly") if self.config.pluginmanager.has_plugin(name)]
         self.events.emit("options", options=plugins)
 
+    def name(self, node_id):
+        """The controller of xdist sees ids only."""
+        root = getattr(self.config, "rootpath", None) or self.config.rootdir
+        return self.names.get(node_id) or name_of(Path(root, node_id.partition("::")[0]), node_id)
+
+    def pytest_collectstart(self, collector):
+        self.names[collector.nodeid] = name_of_node(collector)
+
+    @hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item):
+        self.names[item.nodeid] = name_of_node(item)
+        yield
+
     def pytest_collectreport(self, report):
         if report.failed or report.skipped:
-            name = name_of(self.config, report.nodeid)
+            name = self.name(report.nodeid)
             self.events.case(name, report.outcome, report.longreprtext if report.failed else "", group=True)
 
     def pytest_runtest_logstart(self, nodeid):
-        self.events.start(name_of(self.config, nodeid))
+        self.events.start(self.name(nodeid))
 
     def pytest_runtest_logreport(self, report):
         if report.outcome == "rerun":
@@ -154,7 +181,7 @@ class Reporter:
         passed = any(phase.when == "call" and phase.passed for phase in own)
         outcome = "failed" if failures else "passed" if passed else "skipped"
         seconds = sum(getattr(phase, "duration", 0) for phase in own)
-        self.events.case(name_of(self.config, node_id), outcome, "\n".join(failures), seconds=seconds)
+        self.events.case(self.name(node_id), outcome, "\n".join(failures), seconds=seconds)
         self.reported += 1
 
     def pytest_keyboard_interrupt(self):
