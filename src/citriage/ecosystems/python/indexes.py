@@ -23,7 +23,8 @@ def index_options(texts: Sequence[str], pyproject: Mapping[str, Any]) -> list[st
             values = re.findall(rf"(?<![\w-])(?:{spellings})[ =]+['\"]?([^\s'\";]+)", text, re.M)
             options += [f"{option}={re.sub(r'^[$]{?PWD}?', '.', value)}" for value in values]
         options += ["--no-index"] * bool(_NO_INDEX.search(text))
-    return options
+    defaults = [option for option in options if option.startswith("--index-url=")]
+    return [*defaults[-1:], *(option for option in dict.fromkeys(options) if option not in defaults)]
 
 
 def _from_pyproject(pyproject: Mapping[str, Any]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from citriage.ecosystems.packages import Entry, Format, Package, Project, closur
 from citriage.ecosystems.python import requirements
 from citriage.ecosystems.python.indexes import index_options
 from citriage.ecosystems.python.providers import PROVIDERS, WELL_KNOWN
-from citriage.ecosystems.python.requirements import UV_CONSTRAINTS, is_poetrys
+from citriage.ecosystems.python.requirements import UV_CONSTRAINTS, UV_LIMITS, is_poetrys
 from citriage.ecosystems.releases import Pin, respell_caret
 from citriage.ecosystems.tables import sections
 from citriage.workspace.lab import Tree
@@ -40,12 +40,12 @@ for folder in {folders} .venv venv $(dirname */pyvenv.cfg .[!.]*/pyvenv.cfg .[tn
   if [ -z "$python" ] && [ -x "$folder/bin/python" ]; then python=$folder/bin/python; fi
 done
 python=${{python:-$(command -v python || command -v python3)}}
-"""
 # An environment that uv made has no pip, but the standard library carries one.
-_FIND_PIP = """
-bundled=$("$python" -Ic 'import importlib.util as u, pathlib
-if not u.find_spec("pip"): print(*pathlib.Path(u.find_spec("ensurepip").origin).parent.glob("*/pip-*.whl"))')
-pip() { PYTHONPATH=$bundled "$python" -m pip --disable-pip-version-check "$@"; }
+bundled() {{
+  "$python" -Ic 'import importlib.util as u, pathlib
+if not u.find_spec("pip"): print(*pathlib.Path(u.find_spec("ensurepip").origin).parent.glob("*/pip-*.whl"))'
+}}
+pip() {{ PYTHONPATH=$(bundled) "$python" -m pip --disable-pip-version-check "$@"; }}
 """
 
 
@@ -141,7 +141,7 @@ class PythonProject(Project):
         return self.path(f"{tool}.lock") in self.locks
 
     def _python(self, tree: Tree) -> str:
-        """A script that sets `$python`."""
+        """A script that defines `$python` and `pip`."""
         checks = self.recipe.checks
         named = [(step, hit) for step in checks for hit in re.findall(r"([\w./-]+)/bin/\w", step.command)]
         folders = [shlex.quote(posixpath.join(tree.inside, step.directory, hit)) for step, hit in named]
@@ -154,22 +154,29 @@ class PythonProject(Project):
         answer = self.ask(tree, f'{self._python(tree)}"$python" -I - <<"END"\n{script}\nEND')
         return [_distribution(**each) for each in json.loads(answer or "[]")]
 
-    def _pip(self, tree: Tree, arguments: Sequence[str], installed: Sequence[Package]) -> str:
+    def _options(self, installed: Sequence[Package]) -> list[str]:
         variables = [f"{name}={value}" for step in self.recipe.setup for name, value in step.env.items()]
         texts = [self.commands, *variables, *map(self.text, self._requirement_files)]
-        slow = [each.name for each in installed if each.slow_to_build]
-        options = [*index_options(texts, self._pyproject), *(f"--only-binary={name}" for name in slow)]
-        return f"{self._python(tree)}{_FIND_PIP}pip {shlex.join([*arguments, *options])}"
+        own = self.toml(self.path("uv.toml"))
+        options = index_options(texts, {"tool": {"uv": own}} if own else self._pyproject)
+        return [*options, *(f"--only-binary={each.name}" for each in installed if each.slow_to_build)]
 
     def releases(self, tree: Tree, name: str, installed: Sequence[Package]) -> list[str]:
-        answer = self.ask(tree, self._pip(tree, ["index", "versions", name], installed))
-        listed = re.search(r"^Available versions: (.+)", answer, re.M)
+        question = shlex.join(["pip", "index", "versions", *self._options(installed), "--", name])
+        listed = re.search(r"^Available versions: (.+)", self.ask(tree, self._python(tree) + question), re.M)
         return listed[1].split(", ") if listed else []
 
     def swap(self, tree: Tree, pins: Sequence[Pin], installed: Sequence[Package]) -> bool:
-        wanted = [f"{pin.name}=={pin.version}" for pin in pins]
-        quickly = ["--no-compile", "--no-warn-conflicts", "--prefer-binary"]
-        return self.run(tree, self._pip(tree, ["install", *quickly, *wanted], installed))
+        """uv is quicker, but is used only where set-up uses it: it does not read pip's settings."""
+        wanted = shlex.join(
+            [*self._options(installed), "--", *(f"{pin.name}=={pin.version}" for pin in pins)]
+        )
+        # uv would obey the project's own constraints, which may be what is wrong.
+        by_uv = re.search(r"\buv ", self.commands) and all(
+            each.section not in UV_LIMITS for each in self.entries
+        )
+        install = 'uv pip install --python "$python"' if by_uv else "pip install --no-compile --prefer-binary"
+        return self.run(tree, f"{self._python(tree)}{install} {wanted}")
 
     def governing(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
         """An entry for another Python, whose range the installed version does not meet, is left alone."""
@@ -192,7 +199,7 @@ class PythonProject(Project):
 
     def declare(self, pin: Pin) -> Entry | None:
         places = [entry for entry in self.entries if not self._included.get(entry.file)]
-        places = [entry for entry in places if entry.section != UV_CONSTRAINTS]
+        places = [entry for entry in places if entry.section not in UV_LIMITS]
         places += [Entry(file, (), "", "") for file in self._requirement_files]
         return self._beside(places[0], pin) if places else None
 

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from tomlkit.items import Array, String
 
 from citriage.ecosystems.packages import Entry, Section
-from citriage.ecosystems.releases import Pin, floor, order
+from citriage.ecosystems.releases import Pin, floor
 from citriage.ecosystems.tables import put_range, ranges_in, sections, string_like, table_at
 
 _PARTS = re.compile(
@@ -52,11 +52,12 @@ def respell(spec: str, pin: Pin) -> str:
 
 
 def _stays(sign: str, version: str, pin: Pin) -> bool:
+    admits = Requirement(f"any{sign}{version}").specifier.contains(pin.version)
     if sign == "!=":
-        return True
+        return admits
     if sign.startswith("<"):
-        return not pin.below and order(version) > order(pin.version)
-    return bool(pin.below) and Requirement(f"any{sign}{version}").specifier.contains(pin.version)
+        return admits and not pin.below
+    return admits and bool(pin.below)
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,7 @@ class SetupPy(_Spans):
 
 
 UV_CONSTRAINTS = ("tool", "uv", "constraint-dependencies")
+UV_LIMITS = (UV_CONSTRAINTS, ("tool", "uv", "override-dependencies"))
 
 
 class Pyproject:

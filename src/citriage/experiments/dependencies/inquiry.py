@@ -1,13 +1,13 @@
 """One failure, one project, and what its history says about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from citriage.checks.model import Target
 from citriage.ecosystems.packages import Package, Project
 from citriage.experiments.dependencies.model import DependencyStudy
-from citriage.experiments.dependencies.trials import Outcome, observe
+from citriage.experiments.dependencies.trials import Outcome, plain
 from citriage.workspace.lab import Lab
 
 REMEMBERED_CHANGES = 20
@@ -24,6 +24,8 @@ class Inquiry:
     last_green: str | None
     passing_log: str | None
     keep: frozenset[str]
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    """Of the earlier commits tried so far."""
 
     @cached_property
     def manifest_changes(self) -> list[str]:
@@ -59,16 +61,7 @@ class Inquiry:
     @cached_property
     def logged(self) -> list[Package]:
         """What CI's green run installed."""
-        return list(self.project.logged(self.passing_log or ""))
-
-    def is_green_today(self, commit: str) -> bool:
-        """Whether an earlier commit, set up now, passes the tests in question or has none of them."""
-        with self.lab.tree(commit) as tree:
-            outcome = observe(tree, self.project.recipe, self.targets)
-            if outcome.cures or not outcome.installs or outcome.errors & self.red.errors:
-                return outcome.cures
-            whole = [Target(check=target.check) for target in self.targets]
-            return observe(tree, self.project.recipe, whole).green
+        return list(self.project.logged(plain(self.passing_log or "")))
 
 
 def kept_study(culprit: str | None, summary: str) -> DependencyStudy:

@@ -2,94 +2,110 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 
+from citriage.checks.model import Target
 from citriage.ecosystems.packages import Package, Project, closure
 
 MAX_SOURCES = 200
-_ERROR_LINE = re.compile(
-    r"^E  .*|^.*(?:Error|Exception|Warning)\b.*|^.*(?:error|ERROR|panic|undefined)\b.*", re.M
-)
+_ERROR = re.compile(r"^E  |(Error|Exception|Warning|error|ERROR|panic|undefined)\b")
 _WORD = re.compile(r"[\w@-]+")
-_NAME = re.compile(r"[\w@][\w@./-]*\w|\w")
-
-
-def error_lines(output: str) -> str:
-    return "\n".join(line for line in output.splitlines() if _ERROR_LINE.match(line[:1000]))
+_NAME = re.compile(r"[\w@][\w@./-]{0,200}")
 
 
 def names_in(text: str) -> set[str]:
     """Whatever could be a package or a module: `werkzeug` of `werkzeug.urls`, `a.org/b` of `a.org/b/c`."""
     names = set(_NAME.findall(text))
-    heads = {name[: cut.start()] for name in names if len(name) < 200 for cut in re.finditer("[/.@]", name)}
-    return names | heads
+    return names | {name[: cut.start()] for name in names for cut in re.finditer("[/.@]", name)}
 
 
-def named(project: Project, installed: Sequence[Package], output: str) -> list[Package]:
-    """Those that the error's own words name."""
-    words = names_in(error_lines(output))
-    providers = {project.provider(module) for module in project.MISSING.findall(output)}
-    return [
-        each
-        for each in installed
-        if each.name in providers or not words.isdisjoint((each.name, *each.modules))
-    ]
+@dataclass(frozen=True)
+class Scene:
+    project: Project
+    installed: Sequence[Package]
+    output: str
 
+    @cached_property
+    def pointed(self) -> list[Package]:
+        """A dependency comes before its dependent: it is the one that changed under the other."""
+        pointed = dict.fromkeys([*self._named, *self._traversed])
+        needed = {name for each in pointed for name in each.requires}
+        return sorted(pointed, key=lambda each: (each.name in self.tools, each.name not in needed))
 
-def traversed(installed: Sequence[Package], output: str) -> list[Package]:
-    """Those that the traceback passes through, innermost first."""
-    depth = {each: max((output.rfind(folder) for folder in each.folders), default=-1) for each in installed}
-    return sorted((each for each in installed if depth[each] >= 0), key=depth.__getitem__, reverse=True)
+    @cached_property
+    def near(self) -> list[Package]:
+        """What the failure points at or the failing code imports, then their neighbours; never a runner."""
+        near = [each for each in (*self.pointed, *self._imported()) if each.name not in self.tools]
+        return [each for each in self._with_neighbours(near) if each.name not in self.tools]
 
+    def widely(self, targets: Sequence[Target]) -> list[Package]:
+        """Also the check's own tools, and every direct dependency."""
+        used = names_in(self.project.commands_of(targets))
+        direct = {entry.name for entry in self.project.entries}
+        far = [each for names in (used, direct) for each in self.installed if each.name in names]
+        return self._with_neighbours([*self.near, *self.pointed, *far])
 
-def tools(project: Project, installed: Sequence[Package]) -> set[str]:
-    """The runners, and what only they need."""
-    others = closure(
-        {entry.name for entry in project.entries if not project.is_runner(entry.name)}, installed
-    )
-    runners = {each.name for each in installed if project.is_runner(each.name)}
-    return runners | (closure(runners, installed) - others)
+    @cached_property
+    def tools(self) -> set[str]:
+        """The runners, and what only they need."""
+        runners = {each.name for each in self.installed if self.project.is_runner(each.name)}
+        others = closure({entry.name for entry in self.project.entries} - runners, self.installed)
+        return runners | (closure(runners, self.installed) - others)
 
+    @cached_property
+    def is_between_packages(self) -> bool:
+        """Whether one package fails over another that it needs, which the project's code cannot explain."""
+        blamed = {each.name for each in self._named}
+        callers = [each for each in self._traversed if each.name not in self.tools]
+        return any(not blamed.isdisjoint(each.requires) for each in callers)
 
-def pointed_at(project: Project, installed: Sequence[Package], output: str) -> list[Package]:
-    """A dependency comes before its dependent: it is the one that changed under the other."""
-    pointed = list(dict.fromkeys([*named(project, installed, output), *traversed(installed, output)]))
-    needed = {name for each in pointed for name in each.requires}
-    runners = tools(project, installed)
-    return sorted(pointed, key=lambda each: (each.name in runners, each.name not in needed))
+    @cached_property
+    def misfits(self) -> list[Package]:
+        return self.pointed if self.is_between_packages or self.project.UNLOADABLE.search(self.output) else []
 
+    @cached_property
+    def _named(self) -> list[Package]:
+        """By the error's own words."""
+        words = names_in("\n".join(filter(_ERROR.search, self.output.splitlines())))
+        words |= {self.project.provider(module) for module in self.project.MISSING.findall(self.output)}
+        return [each for each in self.installed if not words.isdisjoint((each.name, *each.modules))]
 
-def is_between_packages(project: Project, installed: Sequence[Package], output: str) -> bool:
-    """Whether one package fails over another that it needs, which no change to the project's code explains."""
-    blamed = {each.name for each in named(project, installed, output)}
-    callers = (each for each in traversed(installed, output) if not project.is_runner(each.name))
-    return any(not blamed.isdisjoint(each.requires) for each in callers)
+    @cached_property
+    def _traversed(self) -> list[Package]:
+        """By the traceback, the last frame first."""
+        shown = "\n".join(dict.fromkeys(word for word in self.output.split() if "/" in word))
+        places = {each: max(map(shown.rfind, each.folders), default=-1) for each in self.installed}
+        return sorted((each for each in places if places[each] >= 0), key=places.__getitem__, reverse=True)
 
+    def _imported(self) -> list[Package]:
+        """By the files in the output, then by those of the project's files that they import."""
+        project = self.project
+        sources = [file for file in project.files if project.inside(file) and file.endswith(project.SOURCES)]
+        mentioned = {posixpath.basename(name) for name in _NAME.findall(self.output)}
+        wave = [file for file in sources if posixpath.basename(file) in mentioned][:MAX_SOURCES]
+        read: set[str] = set()
+        found: list[Package] = []
+        while wave:
+            read.update(wave)
+            imports = " ".join(each for file in wave for each in project.IMPORT.findall(project.text(file)))
+            modules, stems = names_in(imports), set(_WORD.findall(imports)) - {"src", "lib"}
+            found += [each for each in self.installed if not modules.isdisjoint(each.modules)]
+            wave = [file for file in sources if file not in read and _is_imported(file, stems)]
+            del wave[MAX_SOURCES - len(read) :]
+        return found
 
-def imported(project: Project, installed: Sequence[Package], output: str) -> list[Package]:
-    """Those that the files in the output import, then those of the project's files that they import."""
-    sources = [file for file in project.files if project.inside(file) and file.endswith(project.SOURCES)]
-    mentioned = {posixpath.basename(name) for name in _NAME.findall(output)}
-    reached = [file for file in sources if posixpath.basename(file) in mentioned][:MAX_SOURCES]
-    found: list[Package] = []
-    for file in reached:  # grows as it is read
-        imports = " ".join(project.IMPORT.findall(project.text(file)))
-        modules, stems = names_in(imports), set(_WORD.findall(imports))
-        found += [each for each in installed if not modules.isdisjoint(each.modules)]
-        reached += [each for each in sources if _is_imported(each, stems) and each not in reached]
-        del reached[MAX_SOURCES:]
-    return list(dict.fromkeys(found))
+    def _with_neighbours(self, packages: Sequence[Package]) -> list[Package]:
+        """These, then what they need directly, then what needs them."""
+        needed = {name for each in packages for name in each.requires}
+        names = {each.name for each in packages}
+        needs = [each for each in self.installed if each.name in needed]
+        dependents = [each for each in self.installed if not names.isdisjoint(each.requires)]
+        return list(dict.fromkeys([*packages, *needs, *dependents]))
 
 
 def _is_imported(file: str, stems: set[str]) -> bool:
     path = PurePosixPath(file)
-    return path.stem in stems or path.parent.name in stems - {"src", "lib"}
-
-
-def around(packages: Iterable[Package], installed: Sequence[Package]) -> list[Package]:
-    """What they need directly, then what needs them."""
-    needed = {name for each in packages for name in each.requires}
-    names = {each.name for each in packages}
-    needs = [each for each in installed if each.name in needed]
-    return [*needs, *(each for each in installed if not names.isdisjoint(each.requires))]
+    return path.stem in stems or path.parent.name in stems

@@ -9,6 +9,7 @@ from citriage.checks.model import SETUP, CheckRun, Target
 from citriage.checks.running import run_targets
 from citriage.ecosystems.packages import Package, Project
 from citriage.ecosystems.releases import Pin, order, stable
+from citriage.logs.cleaning import clean
 from citriage.recipe.model import Recipe
 from citriage.workspace.lab import Lab, Tree
 
@@ -22,6 +23,7 @@ class Outcome:
     green: bool = False
     advances: bool = False
     """The tests in question no longer fail, but others that they hid do."""
+    lacks_the_tests: bool = False
     errors: frozenset[str] = frozenset()
     """The fingerprints of its failures."""
     output: str = ""
@@ -35,14 +37,19 @@ class Outcome:
 
 def observe(tree: Tree, recipe: Recipe, targets: Sequence[Target]) -> Outcome:
     if tree.setup_failure:
-        return Outcome(installs=False, output=tree.setup_failure.output)
+        return Outcome(installs=False, output=plain(tree.setup_failure.output))
     if all(target.check == SETUP for target in targets):
         return Outcome(installs=True, green=True)
     run = run_targets(tree, recipe, targets)
     messages = [case.message for result in run.red for case in (result.tests or {}).values() if case.message]
     output = "\n".join([*messages, *(result.output for result in run.red)])
     errors = frozenset(cause.fingerprint for cause in find_causes(run))
-    return Outcome(True, run.state(targets) == "green", _advances(run, targets), errors, output)
+    state = run.state(targets)
+    return Outcome(True, state == "green", _advances(run, targets), state == "unknown", errors, plain(output))
+
+
+def plain(log: str) -> str:
+    return clean(log.encode(errors="replace")).decode(errors="replace")
 
 
 def _advances(run: CheckRun, targets: Sequence[Target]) -> bool:
