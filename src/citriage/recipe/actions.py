@@ -7,6 +7,14 @@ from dataclasses import dataclass
 from citriage.ecosystems.habits import Project, Role
 
 Inputs = Mapping[str, str]
+ACTIVATION = """
+uv venv
+echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
+echo "VIRTUAL_ENV=$PWD/.venv" >> "$GITHUB_ENV"
+"""
+SERVICE_ACTIONS = (
+    r"supercharge/redis-github-action|[^/]+/(actions-)?setup-redis|ikalnytskyi/action-setup-postgres"
+)
 
 
 @dataclass(frozen=True)
@@ -16,9 +24,25 @@ class Meaning:
     role: Role = Role.NEUTRAL
     """Where no script stands for it. A neutral action needs no mention."""
     script: Callable[[Inputs], str] = lambda inputs: ""
+    env: Callable[[Inputs], dict[str, str]] = lambda inputs: {}
+    """What it sets for later steps."""
     toolchain: str | None = None
     tool: str | None = None
     """A program that set-up installs, at the version in the input `version` or `TOOL-version`."""
+
+
+def uv_environment(inputs: Inputs) -> str:
+    return ACTIVATION if inputs.get("activate-environment") == "true" else ""
+
+
+def uv_python(inputs: Inputs) -> dict[str, str]:
+    return {"UV_PYTHON": inputs["python-version"]} if "python-version" in inputs else {}
+
+
+def poetry_settings(inputs: Inputs) -> dict[str, str]:
+    given = {name: value for name, value in inputs.items() if name.startswith("virtualenvs-")}
+    settings = {f"POETRY_{name.upper().replace('-', '_')}": value for name, value in given.items()}
+    return settings | {"VENV": ".venv/bin/activate"}
 
 
 def ruff(inputs: Inputs) -> str:
@@ -47,9 +71,17 @@ def node_packages(inputs: Inputs) -> str:
 
 MEANINGS = (
     Meaning(r"actions/setup-python|deadsnakes/action", toolchain="python"),
-    Meaning(r"astral-sh/setup-uv|hynek/setup-cached-uv|yezz123/setup-uv", toolchain="python", tool="uv"),
+    Meaning(
+        r"astral-sh/setup-uv|hynek/setup-cached-uv|yezz123/setup-uv",
+        script=uv_environment,
+        env=uv_python,
+        toolchain="python",
+        tool="uv",
+    ),
     Meaning(r"pdm-project/setup-pdm", toolchain="python", tool="pdm"),
-    Meaning(r"snok/install-poetry|abatilo/actions-poetry|gr1n/setup-poetry", tool="poetry"),
+    Meaning(
+        r"snok/install-poetry|abatilo/actions-poetry|gr1n/setup-poetry", env=poetry_settings, tool="poetry"
+    ),
     Meaning(r"pypa/hatch", tool="hatch"),
     Meaning(r"wntrblm/nox", tool="nox"),
     Meaning(r"actions/setup-node", toolchain="node"),
@@ -81,6 +113,7 @@ MEANINGS = (
     ),
     Meaning(r"(coactions/setup|gabrielbb)[-/]xvfb(-action)?", script=lambda inputs: inputs.get("run", "")),
     Meaning(r"actions/checkout|.*cache.*|step-security/harden-runner|.*/(paths-filter|changed-files)"),
+    Meaning(SERVICE_ACTIONS),
     Meaning(r"re-actors/alls-green|.*(problem-matcher|cancel-workflow|skip-duplicate|free-disk).*"),
     Meaning(
         r"actions/upload-\S+|.*(codecov|coveralls|codeql|sonar|junit|test-report|test-result).*", Role.UPLOAD

@@ -16,14 +16,18 @@ from citriage.recipe.model import NotRun
 from citriage.recipe.objections import alters_packages
 from citriage.recipe.pieces import Piece
 from citriage.recipe.workflows import NotReproducible
+from citriage.sandbox.versions import can_serve
 
 # Jobs that a push starts, but that are not the everyday checks of the code.
-SIDELINE = re.compile(
-    r"(?<![a-z])(docs?|documentation|website|pages|release|publish|deploy|bench\w*|codspeed|fuzz\w*|codeql|"
-    r"downstream|nightly|miri|audit|security|label\w*|changelog|news|docker|wheels?|perf\w*|autofix|"
-    r"min(imal|imum)|lowest|legacy|compat\w*|reproducib\w+|native|canary)(?![a-z])",
-    re.IGNORECASE,
+OTHER_PURPOSE = (
+    r"docs?|documentation|website|pages|bench\w*|codspeed|fuzz\w*|codeql|downstream|audit|security|label\w*|"
+    r"changelog|news|perf\w*|autofix"
 )
+SHIPPING = r"release|publish|deploy|wheels?|docker"
+VARIANT = (
+    r"nightly|miri|min(imal|imum)|msrv|lowest|legacy|compat\w*|reproducib\w+|native|canary|musl|cov(erage)?"
+)
+SIDELINE = f"{OTHER_PURPOSE}|{SHIPPING}|{VARIANT}"
 UNUSUAL = re.compile(
     r"pypy|graalpy|nightly|beta|dev|alpha|\dt\b|(?<![a-z])(min|oldest|arm)|aarch|musl|i686|wasm",
     re.IGNORECASE,
@@ -43,8 +47,8 @@ def by_job(jobs: Iterable[Job]) -> list[list[Job]]:
     return list(entries.values())
 
 
-def best_entry(entries: Sequence[Job], project: Project) -> Draft:
-    """The plainest entry that tests, and that this machine can serve."""
+def ranked_entries(entries: Sequence[Job], project: Project) -> list[Draft]:
+    """First comes the plainest entry that tests, and that this machine can serve."""
     ranked, errors = [], []
     for job in sorted(entries, key=lambda job: (bool(job.obstacle), oddness(job)))[:MOST_TRIED]:
         try:
@@ -52,20 +56,28 @@ def best_entry(entries: Sequence[Job], project: Project) -> Draft:
         except NotReproducible as error:
             errors.append(error)
         else:
-            rank = not draft.has(Role.TEST), oddness(job), not is_served(draft), -len(draft.checks)
-            ranked.append((rank, draft))
+            tests = draft.has(Role.TEST, Role.UNKNOWN)
+            ranked.append(((not tests, oddness(job), not is_served(draft), -len(draft.checks)), draft))
     if not ranked:
         raise errors[0]
-    return min(ranked, key=itemgetter(0))[1]
+    return [draft for _, draft in sorted(ranked, key=itemgetter(0))]
+
+
+def best_entry(entries: Sequence[Job], project: Project) -> Draft:
+    return ranked_entries(entries, project)[0]
 
 
 def oddness(job: Job) -> int:
     text = " ".join([job.runner, *leaves(job.entry.values)])
-    return len(UNUSUAL.findall(text)) + len(SIDELINE.findall(text))
+    return len(UNUSUAL.findall(text)) + mentions(SIDELINE, text)
+
+
+def mentions(words: str, text: str) -> bool:
+    return bool(re.search(rf"(?<![a-z])({words})(?![a-z])", text, re.IGNORECASE))
 
 
 def is_served(draft: Draft) -> bool:
-    return True
+    return all(can_serve(name, version) for name, version in draft.toolchains.items())
 
 
 def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
@@ -73,7 +85,7 @@ def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
     drafted, left_out = [], []
     for entries in by_job(jobs):
         try:
-            drafted.append((entries[0], best_entry(entries, project)))
+            drafted += [(entries[0], draft) for draft in with_lint_entries(ranked_entries(entries, project))]
         except NotReproducible as error:
             left_out.append(NotRun(name=entries[0].label, reason=str(error)))
     whole = Draft("")
@@ -83,6 +95,15 @@ def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
         else:
             whole = merged([whole, replace(draft, checks=new_checks(draft, whole))])
     return replace(whole, not_run=[*whole.not_run, *left_out])
+
+
+def with_lint_entries(drafts: Sequence[Draft]) -> list[Draft]:
+    """A matrix may list tasks as well as versions: `tox -e lint` beside `tox -e py312`."""
+    chosen = [drafts[0]]
+    for draft in drafts[1:] if drafts[0].has(Role.TEST, Role.UNKNOWN) else ():
+        if not draft.has(Role.TEST, Role.UNKNOWN, Role.BUILD) and new_checks(draft, merged(chosen)):
+            chosen.append(draft)
+    return chosen
 
 
 def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
@@ -98,10 +119,8 @@ def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
 
 
 def reason_to_leave(job: Job, draft: Draft, chosen: Draft) -> str | None:
-    fills_a_gap = (draft.has(Role.TEST) and not chosen.has(Role.TEST)) or (
-        draft.has(Role.LINT) and not chosen.checks
-    )
-    if is_sideline(job, draft) and not (fills_a_gap and MAIN.search(job.ids[-1])):
+    fills_a_gap = draft.has(Role.TEST) and not chosen.has(Role.TEST)
+    if is_sideline(job, draft) and (not fills_a_gap or mentions(OTHER_PURPOSE, job.label)):
         return "it is no everyday check of the code"
     repeats = len(new_checks(draft, chosen)) < len(draft.checks) or runners(draft) & runners(chosen)
     if not new_checks(draft, chosen) or (repeats and is_altered(draft)):
@@ -110,9 +129,10 @@ def reason_to_leave(job: Job, draft: Draft, chosen: Draft) -> str | None:
 
 
 def is_sideline(job: Job, draft: Draft) -> bool:
-    names = " ".join([*job.ids, job.path.rpartition("/")[2]])
-    unstable = any(map(UNSTABLE.search, draft.toolchains.values())) and not is_served(draft)
-    return bool(SIDELINE.search(names)) or unstable or job.spec.environment is not None
+    # One workflow often checks each pull request, and also ships.
+    telling = f"{OTHER_PURPOSE}|{VARIANT}" if "pull_request" in job.workflow.on else SIDELINE
+    named = mentions(SIDELINE, " ".join(job.ids)) or mentions(telling, job.path)
+    return named or any(map(UNSTABLE.search, draft.toolchains.values())) or job.spec.environment is not None
 
 
 def is_altered(draft: Draft) -> bool:
@@ -126,7 +146,7 @@ def new_checks(draft: Draft, chosen: Draft) -> list[Check]:
         selectors = [value for name, value in piece.env.items() if name in piece.text or "TOX" in name]
         return piece.text, piece.directory, *selectors
 
-    there = {identity(check.piece) for check in chosen.checks}
+    there = {identity(piece) for check in chosen.checks for piece in (*check.before, check.piece)}
     return [check for check in draft.checks if identity(check.piece) not in there]
 
 

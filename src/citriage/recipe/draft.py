@@ -72,15 +72,30 @@ def finish(draft: Draft) -> Recipe:
         piece for check in draft.checks for part in (*check.before, check.piece) for piece in fetches(part)
     ]
     setup = [*tool_steps(draft), *map(step_of, [*draft.setup, *fetching])]
+    python = draft.toolchains.get("python", "")
     return Recipe(
         origin=draft.origin,
-        setup=distinct(setup, as_installer),
-        checks=distinct(map(check_step, draft.checks), lambda step: step.model_dump_json()),
+        setup=distinct((on_one_python(step, python) for step in setup), as_installer),
+        checks=distinct(
+            (on_one_python(check_step(check), python) for check in draft.checks), Step.model_dump_json
+        ),
         toolchains=dict(draft.toolchains),
         services=tuple(draft.services),
         not_run=tuple(dict.fromkeys(draft.not_run)),
         withheld=tuple(dict.fromkeys(draft.withheld)),
     )
+
+
+def on_one_python(step: Step, version: str) -> Step:
+    """uv makes the environment anew for each Python that it is asked for, and merged jobs share one."""
+    if not re.fullmatch(r"3\.[\d.]+", version):
+        return step
+    command = re.sub(r"(\buvx? .*(?:--python|-p)[ =])3\.[\d.]+(?!\S)", rf"\g<1>{version}", step.command)
+    env = {
+        name: version if name == "UV_PYTHON" and value[:2] == "3." else value
+        for name, value in step.env.items()
+    }
+    return step.model_copy(update={"command": command, "env": env})
 
 
 def tool_steps(draft: Draft) -> Iterator[Step]:

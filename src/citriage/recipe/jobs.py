@@ -116,6 +116,7 @@ def started_by(project: Project, path: str, workflow: Workflow, event: str) -> l
     github = {
         "event_name": event,
         "workspace": Late("${GITHUB_WORKSPACE}"),
+        "repository": Late("${GITHUB_REPOSITORY}"),
         "token": "",
         "workflow": workflow.name,
     }

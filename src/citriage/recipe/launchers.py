@@ -37,7 +37,11 @@ def started_by(words: Words, project: Project) -> str | None:
 
 def launcher_of(words: Words, started: tuple[Words, ...]) -> Words:
     """The words before the one command that a Python launcher starts in an environment of its choosing."""
-    if len(started) == 1 and re.fullmatch(r"python|uvx?|poetry|pdm|pipenv|pipx|hatch", program_of(words[0])):
+    if (
+        len(started) == 1
+        and started[0][1:] == words[len(words) - len(started[0]) + 1 :]
+        and re.fullmatch(r"python|uvx?|poetry|pdm|pipenv|pipx|hatch", program_of(words[0]))
+    ):
         return words[: len(words) - len(started[0])]
     return ()
 

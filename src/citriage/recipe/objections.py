@@ -12,11 +12,12 @@ from citriage.recipe.roles import CHECKS, Call
 from citriage.recipe.translation import Translation
 
 STARTS_CONTAINERS = re.compile(r"docker[ -]compose .*\bup\b|docker run .*(-d|--detach)\b")
-OF_PULL_REQUEST = re.compile(r"\$\{?GITHUB_(BASE_REF|HEAD_REF|EVENT_PATH)|\borigin/[\w$]")
+OF_PULL_REQUEST = re.compile(r"\$\{?GITHUB_(BASE_REF|HEAD_REF|EVENT_PATH|REPOSITORY)|\borigin/[\w$]")
 ALTERS_PACKAGES = re.compile(
     r"\b(uninstall|remove|(npm|yarn|pnpm|bun|uv|poetry) (add|update|upgrade))\b|"
     r"\w(<|[<=~]=)[\d$]|npm (i|install) .*\w@|--resolution|--pre\b|git\+|minimal-versions|--precise"
 )
+ARCHIVE = re.compile(r"\bdist\b|\.(tar\.gz|tgz|whl)\b")
 CARGO_COMMANDS = re.compile(r"test|build|check|run|doc|bench|fmt|clippy|install|update|fetch")
 FROM_TOOLCHAINS = re.compile(r"python3?|pip3?|node|npm|npx|cargo|go|mvn")
 
@@ -56,7 +57,9 @@ def objection(piece: Piece, walked: Translation) -> str | None:
     if name := min(piece.unknown.intersection(re.findall(r"\$\{?(\w+)", script)), default=None):
         return f"it reads {name}, whose value is known only in a run on GitHub"
     if piece.role in CHECKS and OF_PULL_REQUEST.search(script):
-        return "it compares with another branch"
+        return "it needs another branch, or the event that started the run"
+    if walked.packages and ARCHIVE.search(f"{piece.directory} {script}"):
+        return "it needs a package that is not built here"
     return lacking_tool(piece, walked.gaps)
 
 

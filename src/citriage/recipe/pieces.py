@@ -19,7 +19,9 @@ REWRITES = [
 ]
 LONGEST_REWRITTEN = 2_000
 # Set-up installs these tools from the package indexes.
-REPLACED = re.compile(r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version")
+REPLACED = re.compile(
+    r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version|npm i\w*( -\S+)+ corepack\S*$"
+)
 ALREADY_SET = re.compile(r"set( -[euxv]*(o (pipefail|errexit|xtrace|nounset))?)+")
 # With one of these, a statement's meaning depends on its neighbours' exit status.
 ENTANGLED = re.compile(r"\bset \+e|\$\?|\$!|\btrap |PIPESTATUS|\|\| +\w+=")

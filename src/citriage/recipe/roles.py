@@ -18,7 +18,7 @@ LOOPBACK = r".*(localhost|127\.0\.0\.1)\S*"
 GENERAL = (
     (
         Role.NEUTRAL,
-        r"\S+ (--version|-V|-version|--help)$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
+        r"\S+ (--version|-V|-version)$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
     ),
     (Role.PUBLISH, rf"{GIT} (push|commit|tag -?[^-l]\S*)|(docker|podman|helm)( \S+)* (push|--push|login)"),
     (Role.REMOTE, r"gh \S+ (download|view|list|diff|checkout|status)"),
@@ -36,6 +36,7 @@ GENERAL = (
     (Role.SYSTEM, r"docker|docker-compose|podman|service|conda|mamba|micromamba|sysctl|locale-gen"),
     (Role.LINT, rf"{GIT} diff\S*( \S+)* --(exit-code|quiet|check)|diff|cmp|shellcheck|actionlint|typos"),
     (Role.PREPARE, r"psql|createdb|createuser|pg_isready|redis-cli|sleep"),
+    (Role.BUILD, r"gcc|cc|clang|g\+\+|cmake|meson|ninja|protoc|msgfmt"),
     (Role.CONTEXT, r"cd|pushd|popd|source|\.|set|shopt|trap|ulimit|umask|alias|eval"),
     (Role.FILES, rf"mkdir|install -\S+|cp|mv|rm|ln|touch|chmod|tar|unzip|sed -i\S*|{GIT} config"),
     (
@@ -50,8 +51,11 @@ BY_NAME = (
     (Role.PUBLISH, r"deploy\w*|publish\w*|release|push|ship|promote|rollout|notify|announce"),
     (Role.UPLOAD, r"upload\w*|codecov|coveralls"),
     (Role.INSTALL, r"install\w*|bootstrap|deps|dependencies"),
-    (Role.TEST, r"\w*tests?|testing|specs?|e2e|smoke|cover|coverage|ci"),
-    (Role.LINT, r"\w*lint\w*|\w*checks?|fmt|format\w*|style|types?|typing|verify|validate|vet"),
+    (Role.TEST, r"\w*tests?|testing|specs?|e2e|smoke|cover|cov|coverage|(?<![.\w-])ci(?![.\w-])"),
+    (
+        Role.LINT,
+        r"\w*lint\w*|\w*checks?|fmt|format\w*|style|types?|typing|verify|validate|vet|mypy|pyright|ruff|clippy",
+    ),
     (Role.PREPARE, r"migrat\w+|seed"),
     (Role.BUILD, r"build|compile|generate|codegen|bundle"),
 )
@@ -144,10 +148,11 @@ def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
         return max({known, *inner})
     named = named_role(" ".join(program_of(word) for word in words[:4] if not re.search(r"^-|\s", word)))
     # A script that checks is worth running offline, whatever else some branch of it would like to do.
-    if found := inner & {Role.BUILD, Role.LINT, Role.TEST}:
+    found = inner & {Role.BUILD, Role.LINT, Role.TEST}
+    if found and (named is not Role.INSTALL or "test" in " ".join(words[:3])):
         hidden = Role.UNKNOWN in inner and named in (Role.TEST, Role.PUBLISH)
-        return named if hidden else max(found)
-    highest = max(inner, default=Role.UNKNOWN)
+        return named if hidden or (named is Role.BUILD and Role.TEST not in found) else max(found)
+    highest = max(inner - found, default=Role.UNKNOWN)
     if named is not Role.UNKNOWN and (highest <= Role.UNKNOWN or named is Role.PUBLISH):
         return named
     return highest if len(inner) == 1 or highest > Role.UNKNOWN else Role.UNKNOWN

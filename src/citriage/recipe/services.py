@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from citriage.recipe.actions import SERVICE_ACTIONS
 from citriage.recipe.expressions import UNKNOWN, Partial, as_text, resolve
 from citriage.recipe.jobs import Job
 from citriage.recipe.model import Service
@@ -13,11 +14,29 @@ KINDS: dict[Literal["postgres", "redis"], tuple[str, int]] = {
     "postgres": (r"postgres(?!t).*|postgis|pgvector", 5432),
     "redis": (r"redis.*|valkey", 6379),
 }
+POSTGRES_INPUTS = {"POSTGRES_USER": "username", "POSTGRES_PASSWORD": "password", "POSTGRES_DB": "database"}
 TOOLCHAIN_IMAGE = re.compile(r"(?:.*/)?(python|node|go(?=lang)|rust)(?:lang)?:(\d[\d.]*).*")
 
 
 def services_of(job: Job) -> dict[str, Service]:
-    return dict(each_service(job))
+    return dict([*each_service(job), *started_by_actions(job)])
+
+
+def started_by_actions(job: Job) -> Iterator[tuple[str, Service]]:
+    for step in job.spec.steps:
+        if re.match(SERVICE_ACTIONS, step.uses):
+            kind: Literal["postgres", "redis"] = "redis" if "redis" in step.uses else "postgres"
+            given = {name: as_text(value) for name, value in resolve(step.with_, job.contexts).items()}
+            port = given.get("port") or given.get("redis-port", "")
+            env = {
+                name: given.get(key, "postgres")
+                for name, key in POSTGRES_INPUTS.items()
+                if kind == "postgres"
+            }
+            yield (
+                step.uses,
+                Service(kind=kind, port=host_port([f"{port}:{KINDS[kind][1]}"], KINDS[kind][1]), env=env),
+            )
 
 
 def each_service(job: Job) -> Iterator[tuple[str, Service]]:

@@ -78,6 +78,7 @@ class Translation:
         self.tools: dict[str, str] = {}
         self.withheld: list[str] = []
         self.publishing_step: str | None = None
+        self.packages = False
         self.checkout = "."
         self.steps_taken = 0
         self.env: dict[str, Any] = {"GITHUB_ACTIONS": "true"}
@@ -132,6 +133,7 @@ class Translation:
         self.gaps.append((title, text))
 
     def refuse(self, title: str, role: Role, text: str) -> None:
+        self.packages |= role is Role.PACKAGE
         if Role.PUBLISH in (role, named_role(title)):
             self.publishing_step = self.publishing_step or title
         self.leave_out(
@@ -154,7 +156,7 @@ class Translation:
             self.note_checkout(title, inputs)
         elif script := meaning.script(inputs):
             directory = inputs.get("working-directory", ".")
-            return self.run(
+            self.run(
                 step.model_copy(update={"run": script.strip(), "working_directory": directory}), title, scope
             )
         elif meaning.role is not Role.NEUTRAL:
@@ -172,18 +174,14 @@ class Translation:
             self.toolchains[meaning.toolchain] = version
         if meaning.tool:
             self.tools[meaning.tool] = tool_version(meaning.tool, inputs)
-        if meaning.tool == "uv" and inputs.get("activate-environment") == "true":
-            activate = 'uv venv --allow-existing\necho "$PWD/.venv/bin" >> "$GITHUB_PATH"'
-            activate += '\necho "VIRTUAL_ENV=$PWD/.venv" >> "$GITHUB_ENV"'
-            self.pieces += split_script(Piece(Role.INSTALL, activate, uses, ".", {}), self.project)
-        if "poetry" in uses and inputs.get("virtualenvs-in-project") == "true":
-            self.env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+        self.env |= meaning.env(inputs)
 
     def note_checkout(self, title: str, inputs: Mapping[str, str]) -> None:
         if "repository" in inputs or {"ref", "path"} <= inputs.keys():
             self.refuse(title, Role.REMOTE, "")
         elif "path" in inputs:
-            self.checkout = posixpath.normpath(inputs["path"])
+            self.checkout = self.in_repository(inputs["path"])
+            self.env.pop("GOPATH", None)  # it describes a layout that is not made here
 
     def open_action(self, step: StepSpec, title: str, given: Mapping[str, Any], scope: Scope) -> Any:
         folder = self.project.at(self.in_repository(step.uses))

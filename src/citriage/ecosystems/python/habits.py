@@ -65,6 +65,12 @@ UV_VALUED = (
     "--reinstall-package --python-preference --link-mode --color --config-file --cache-dir --spec"
 )
 LAUNCHERS = ("uv run", "uv tool run", "uvx", "pipx run", "poetry run", "pdm run", "pipenv run", "hatch run")
+TASK_TABLES = {
+    "poe": "poe tasks",
+    "task": "taskipy tasks",
+    "pdm run": "pdm scripts",
+    "hatch run": "hatch envs {} scripts",
+}
 MANAGERS = ("uv", "poetry", "pipx", "pdm", "hatch", "pipenv")
 FROM_ACTIONS = ("nox", "ruff", "black", "pre-commit")
 
@@ -173,8 +179,29 @@ def launched(words: Sequence[str]) -> tuple[str, Sequence[str]]:
 def expand(words: Sequence[str], project: Project) -> str | None:
     if words[0] == "python" and (rest := operands(words[1:], "-W -X")):
         return spell(rest) if re.fullmatch(r"-[A-Za-z]*m", words[-len(rest) - 1]) else None
-    _, command = launched(words)
-    return spell([re.split(r"@|==", command[0])[0], *command[1:]]) if command else None
+    launcher, command = launched(words)
+    if task := task_text(
+        words[0] if words[0] in ("poe", "task") else launcher, command or words[1:], project
+    ):
+        return task
+    return spell([re.sub(r"^\w+:|(@|==).*", "", command[0]), *command[1:]]) if command else None
+
+
+def task_text(runner: str, command: Sequence[str], project: Project) -> str | None:
+    """A task that `pyproject.toml` defines for this runner."""
+    if runner not in TASK_TABLES or not command:
+        return None
+    environment, _, name = command[0].rpartition(":")
+    keys = TASK_TABLES[runner].format(environment or "default").split()
+    return "\n".join(texts_in(project.table("pyproject.toml", "tool", *keys).get(name))) or None
+
+
+def texts_in(task: object) -> list[str]:
+    if isinstance(task, dict):
+        return texts_in([task.get(key) for key in ("cmd", "shell", "sequence", "composite")])
+    if isinstance(task, list):
+        return [text for item in task for text in texts_in(item)]
+    return [re.sub(r"\{args[^}]*\}", "", task)] if isinstance(task, str) else []
 
 
 def fetch(words: Sequence[str], project: Project) -> Fetch | None:
