@@ -29,14 +29,17 @@ UV_KEYS = (
     *("index", "index-url", "extra-index-url", "default-index", "no-index", "find-links", "index-strategy"),
     *("native-tls", "system-certs", "allow-insecure-host", "python-install-mirror"),
 )
-NPM_KEYS = r"(@[\w.-]+:)?registry|cafile|ca(\[\])?|strict-ssl|fetch-[a-z-]+|audit|nodedir|disturl|omit-lockfile-registry-resolved"
+NPM_KEYS = (
+    r"(@[\w.-]+:)?registry|omit-lockfile-registry-resolved|cafile|ca(\[\])?|strict-ssl|fetch-[a-z-]+"
+    r"|audit|nodedir|disturl"
+)
 
 
 def settings_files(grant: Grant) -> dict[str, str]:
     """By their path in the home folder."""
     made = {}
     for target, (read, sources) in _sources().items():
-        present = [source for source in sources if os.path.isfile(source) and os.access(source, os.R_OK)]
+        present = [source for source in sources if os.access(source, os.R_OK) and source.is_file()]
         try:
             made[target] = read([source.read_text(encoding="utf-8-sig") for source in present], grant)
         except (ValueError, SyntaxError, configparser.Error) as error:
@@ -47,23 +50,23 @@ def settings_files(grant: Grant) -> dict[str, str]:
 
 def _sources() -> Mapping[str, tuple[Callable[[list[str], Grant], str], list[Path]]]:
     """Later files override earlier ones."""
-    home, named = Path.home(), lambda name, default: Path(os.environ.get(name) or default)
-    config = named("XDG_CONFIG_HOME", home / ".config")
+    home = Path.home()
+    config = _named("XDG_CONFIG_HOME", home / ".config")
     pip = [
         Path("/etc/xdg/pip/pip.conf"),
         Path("/etc/pip.conf"),
         home / ".pip/pip.conf",
         config / "pip/pip.conf",
     ]
-    pip += [home / "Library/Application Support/pip/pip.conf", named("PIP_CONFIG_FILE", "/")]
+    pip += [home / "Library/Application Support/pip/pip.conf", _named("PIP_CONFIG_FILE", "/")]
     npm = [Path(prefix, "etc/npmrc") for prefix in ("/", "/usr", "/usr/local")]
-    npm.append(named("NPM_CONFIG_USERCONFIG", named("npm_config_userconfig", home / ".npmrc")))
-    cargo = named("CARGO_HOME", home / ".cargo")
+    npm.append(_named("NPM_CONFIG_USERCONFIG", _named("npm_config_userconfig", home / ".npmrc")))
+    cargo = _named("CARGO_HOME", home / ".cargo")
     return {
         ".config/pip/pip.conf": (_pip, [] if pip[-1] == Path(os.devnull) else pip),
         ".config/uv/uv.toml": (
             _uv,
-            [Path("/etc/uv/uv.toml"), named("UV_CONFIG_FILE", config / "uv/uv.toml")],
+            [Path("/etc/uv/uv.toml"), _named("UV_CONFIG_FILE", config / "uv/uv.toml")],
         ),
         ".npmrc": (_npm, npm),
         ".yarnrc.yml": (
@@ -74,6 +77,10 @@ def _sources() -> Mapping[str, tuple[Callable[[list[str], Grant], str], list[Pat
         ".config/go/env": (_lines(r"GO(PROXY|SUMDB|NOSUMDB|NOPROXY|PRIVATE|INSECURE)="), [config / "go/env"]),
         ".m2/settings.xml": (_maven, [Path("/etc/maven/settings.xml"), home / ".m2/settings.xml"]),
     }
+
+
+def _named(variable: str, default: Path | str) -> Path:
+    return Path(os.environ.get(variable) or default)
 
 
 def _pip(texts: list[str], _: Grant) -> str:
@@ -127,7 +134,7 @@ def _maven(texts: list[str], grant: Grant) -> str:
     granted = {
         site.findtext("id")
         for site in found(".//*[url]")
-        if grant.covers(urlsplit(site.findtext("url")).hostname)
+        if grant.covers(urlsplit(site.findtext("url", "")).hostname)
     }
     profile_parts = ("id", "activation", "repositories", "pluginRepositories")
     sections = {
@@ -146,7 +153,7 @@ def _maven(texts: list[str], grant: Grant) -> str:
 
 
 def _netrc(grant: Grant) -> str:
-    file = Path(os.environ.get("NETRC") or Path.home() / ".netrc")
+    file = _named("NETRC", Path.home() / ".netrc")
     try:
         logins = netrc.netrc(file).hosts if grant.hosts and file.is_file() else {}
     except netrc.NetrcParseError as error:

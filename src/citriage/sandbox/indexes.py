@@ -66,7 +66,7 @@ class IndexSettings:
         """Folders of packages, constraint files and certificates."""
         paths = [Path(unquote(path)) for text in self._texts() for path in LOCAL_PATH.findall(text)]
         # The pages of an index on disk link to files that lie beside it.
-        return [path.parent if path.name == "simple" else path for path in paths if os.path.exists(path)]
+        return [path.parent if path.name == "simple" else path for path in paths if os.access(path, os.R_OK)]
 
     def secrets(self) -> list[str]:
         granted = [self.variables[name] for name in self.grant.variables if name in self.variables]

@@ -46,7 +46,11 @@ def search_path(path: str) -> list[Path]:
     real = [
         found for folder in folders for found in (_behind(folder, path) if _is_shims(folder) else [folder])
     ]
-    return [folder for folder in dict.fromkeys([*real, *map(Path, SYSTEM_PATH)]) if os.path.isdir(folder)]
+    return [
+        folder
+        for folder in dict.fromkeys([*real, *map(Path, SYSTEM_PATH)])
+        if os.access(f"{folder}/", os.R_OK)
+    ]
 
 
 def which(program: str, folders: Iterable[Path]) -> Path | None:
@@ -85,7 +89,7 @@ def _is_shims(folder: Path) -> bool:
 
 @cache
 def _behind(shims: Path, path: str) -> list[Path]:
-    asked = {name: question for name, question in SHIM_QUESTIONS.items() if os.path.exists(shims / name)}
+    asked = {name: question for name, question in SHIM_QUESTIONS.items() if (shims / name).exists()}
     answers = [Path(ask(shims / name, *question)) for name, question in asked.items()]
     return [found / "bin" if found.is_dir() else found.parent for found in answers if found.is_absolute()]
 
@@ -107,7 +111,7 @@ def _needed_by(folder: Path) -> frozenset[Path]:
 
 
 def _hops(link: Path) -> Iterator[Path]:
-    if not os.path.isfile(link):
+    if not os.access(link, os.X_OK) or link.is_dir():
         return
     while link.is_symlink():
         link = Path(os.path.normpath(link.parent / link.readlink()))
@@ -126,5 +130,5 @@ def _installation(bin: Path) -> list[Path]:
         return []
     is_toolchain = prefix != Path.home() and any(any(prefix.glob(mark)) for mark in TOOLCHAIN_MARKS)
     if not is_toolchain or prefix.name == ".local":
-        return [path for path in (prefix / "libexec", *prefix.glob("lib/python3*")) if os.path.exists(path)]
+        return [path for path in (prefix / "libexec", *prefix.glob("lib/python3*")) if path.exists()]
     return [prefix / part for part in TOOLCHAIN_PARTS if (prefix / part).exists()]

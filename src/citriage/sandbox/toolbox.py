@@ -27,6 +27,7 @@ PRIVATE_PATH = (
 )
 FIXED = {
     "CI": "true",
+    "RUNNER_OS": "Linux" if sys.platform == "linux" else "macOS",
     "USER": "runner",
     "LOGNAME": "runner",
     "SHELL": "/bin/bash",
@@ -36,11 +37,11 @@ FIXED = {
     "npm_config_fund": "false",
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "DO_NOT_TRACK": "1",
-    # A result that is replayed from a cache says nothing about this run.
+}
+# A result that is replayed from a cache says nothing about this run.
+NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"}
+NO_REPLAY_OPTIONS = {
     "GOFLAGS": "-count=1",
-    "TURBO_FORCE": "true",
-    "NX_SKIP_NX_CACHE": "true",
-    "NX_DAEMON": "false",
     "GRADLE_OPTS": "-Dorg.gradle.caching=false -Dorg.gradle.daemon=false",
 }
 
@@ -104,21 +105,21 @@ class Toolbox:
 
     def _select(self, name: str, wanted: str) -> str:
         """Puts the wanted version first on PATH, or returns a script that tries to install it."""
-        toolchain, specifier = versions.TOOLCHAINS.get(name), versions.accepted(wanted.strip())
+        toolchain, specifier = versions.TOOLCHAINS.get(name), versions.accepted(wanted)
         is_channel = name == "rust" and wanted.startswith(("nightly", "beta"))
         if toolchain is None or not (specifier or is_channel):
             return ""
-        default = programs.which(toolchain.program, self.path)
-        present = versions.version_in(default.parent, toolchain) if default else None
-        if specifier and present and present in specifier:
+        if specifier and versions.is_installed(toolchain, specifier, self.path):
             return ""
         if specifier and (folder := versions.newest_fitting(toolchain, specifier)):
             self.path.insert(0, folder)
             return ""
         numbers = versions.NUMBERS.search(wanted)
         version = numbers[0] if numbers and not is_channel else quote(wanted)
-        note = f"{NOTE}the job asks for {name} {wanted}, which cannot be installed here; it ran with {present or 'none'}"
-        return f"{{ {toolchain.installer(version) if toolchain.installer else 'false'}; }} || echo {quote(note)}; "
+        installing = toolchain.installer(version) if toolchain.installer else "false"
+        present = versions.default_version(toolchain, self.path) or "none"
+        note = f"{NOTE}the job asks for {name} {wanted}, which could not be installed; this machine has {present}"
+        return f"{{ {installing}; }} || echo {quote(note)}; "
 
     def _link_programs(self, folder: Path) -> None:
         """Other Pythons, for tox and uv; and corepack, which writes its shims beside itself."""
@@ -133,6 +134,12 @@ class Toolbox:
             shutil.copy(self.rustup / "settings.toml", private)
             for toolchain in self.rustup.glob("toolchains/*"):
                 (private / "toolchains" / toolchain.name).symlink_to(toolchain)
+
+
+def without_result_caches(variables: dict[str, str]) -> dict[str, str]:
+    """Whatever the job itself sets. Its own options come later, so that `-count=3` still holds."""
+    options = {name: f"{ours} {variables.get(name, '')}".strip() for name, ours in NO_REPLAY_OPTIONS.items()}
+    return variables | NO_REPLAY | options
 
 
 def _link_artifacts(seed: Path, private: Path) -> None:

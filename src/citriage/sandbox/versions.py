@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from citriage.sandbox.programs import ask
+from citriage.sandbox.programs import ask, search_path, which
 from citriage.sandbox.python import PREFIX
 
 NUMBERS = re.compile(r"\d+(?:\.\d+){0,2}")
@@ -97,6 +98,7 @@ def installations(toolchain: Toolchain) -> list[Path]:
     return sorted({program.parent.resolve() for program in found})
 
 
+@cache
 def version_in(folder: Path, toolchain: Toolchain) -> Version | None:
     numbers = NUMBERS.search(ask(folder / toolchain.program, toolchain.version_option))
     return Version(numbers[0]) if numbers else None
@@ -104,6 +106,7 @@ def version_in(folder: Path, toolchain: Toolchain) -> Version | None:
 
 def accepted(wanted: str) -> SpecifierSet | None:
     """None for a name such as `stable` or `lts/*`. A patch level is not insisted on."""
+    wanted = wanted.strip()
     if plain := re.fullmatch(r"[v~=]*(\d+(?:\.\d+)?)(?:\.[\dx*]+)*", wanted):
         return SpecifierSet(f"=={plain[1]}.*")
     if caret := re.fullmatch(r"\^((\d+)[\d.]*\d|(\d+))", wanted):
@@ -112,6 +115,28 @@ def accepted(wanted: str) -> SpecifierSet | None:
         return SpecifierSet(re.sub(r"(?<=\d) +(?=[<>])", ",", wanted)) or None
     except InvalidSpecifier:
         return None
+
+
+def is_installed(toolchain: Toolchain, specifier: SpecifierSet, path: Sequence[Path]) -> bool:
+    """As the first of its name on this PATH."""
+    version = default_version(toolchain, path)
+    return version is not None and version in specifier
+
+
+def default_version(toolchain: Toolchain, path: Sequence[Path]) -> Version | None:
+    program = which(toolchain.program, path)
+    return version_in(program.parent, toolchain) if program else None
+
+
+def can_serve(name: str, wanted: str) -> bool:
+    """Whether this machine has that version already. Any will do for a name such as `stable`."""
+    toolchain, specifier = TOOLCHAINS.get(name), accepted(wanted)
+    if toolchain is None or re.match(r"pypy|graal|nightly|beta", wanted):
+        return False
+    path = search_path(os.environ.get("PATH", ""))
+    if specifier is None:
+        return which(toolchain.program, path) is not None
+    return is_installed(toolchain, specifier, path) or newest_fitting(toolchain, specifier) is not None
 
 
 def newest_fitting(toolchain: Toolchain, specifier: SpecifierSet) -> Path | None:

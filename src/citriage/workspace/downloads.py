@@ -8,8 +8,11 @@ from citriage.workspace import files
 from citriage.workspace.leases import Lease, exclusively
 from citriage.workspace.site import Site
 
-# Archives by their hash or their URL. Not what a tool unpacked or built, nor what it trusts unasked.
-CACHES = (".cache/pip/http", ".cache/pip/http-v2", ".npm/_cacache/content-v2", ".cargo/registry/cache")
+# Entries that are found by a hash, or that their tool asks the index about again: never a resolution.
+CACHES = (
+    *(".cache/pip/http", ".cache/pip/http-v2", ".npm/_cacache/content-v2"),
+    *(".cargo/registry/cache", "go/pkg/mod/cache/download", ".cache/go-build"),
+)
 
 
 class Downloads:

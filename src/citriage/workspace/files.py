@@ -5,7 +5,6 @@ import shutil
 import stat
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from citriage.errors import CitriageError, InputError
@@ -76,10 +75,11 @@ def remove(path: Path) -> None:
     if kind_of(path) != stat.S_IFDIR:
         path.unlink(missing_ok=True)
         return
-    with suppress(OSError, RecursionError):
-        return shutil.rmtree(path)
-    subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
-    subprocess.run(["rm", "-rf", path], capture_output=True)
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):
+        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
+        subprocess.run(["rm", "-rf", path], capture_output=True)
 
 
 def copy_into(source: Path, target: Path) -> None:

@@ -57,10 +57,11 @@ class Images:
         setup, downloads = Setup(site, self.steps), Downloads(site)
         site.clear()
         site.furnish()
-        if self.steps:
+        is_whole = self.steps == site.bench.recipe.setup
+        if is_whole:
             downloads.lend()
         setup.run_all(commit)
-        if self.steps and not setup.failure:
+        if is_whole and not setup.failure:
             downloads.keep(commit)
         return setup.freeze(self._new_folder())
 

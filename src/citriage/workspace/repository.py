@@ -1,6 +1,5 @@
 """A private mirror of the user's repository, in which every state of the code is a commit."""
 
-import codecs
 import io
 import os
 import posixpath
@@ -16,20 +15,16 @@ from typing import NamedTuple
 from citriage.errors import CitriageError, InputError
 from citriage.frozen import Frozen, digest
 from citriage.home import home
+from citriage.workspace import patches
 from citriage.workspace.git import Git, GitError, complaint, fields
 from citriage.workspace.leases import Lease, exclusively
 from citriage.workspace.origins import BranchExists, LocalOrigin, Origin, RemoteOrigin, commit_named
+from citriage.workspace.patches import PatchError
 
 __all__ = ["BranchExists", "Change", "Conflict", "Entry", "GitError", "PatchError", "Repository"]
 
 ABSENT, PLAIN, EXECUTABLE, LINK, SUBMODULE = "000000", "100644", "100755", "120000", "160000"
-MAX_PATCH_BYTES = 64 * 2**20
 COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-FILE_HEADER = re.compile(rb"^(?=diff --git )", re.MULTILINE)
-
-
-class PatchError(InputError):
-    """The patch is not one, or does not fit the commit."""
 
 
 class Conflict(CitriageError):
@@ -66,6 +61,7 @@ class Repository:
         self.name = Path(self.origin).name.removesuffix(".git")
         self.key = digest(os.fsencode(self.origin))
         self._lease = Lease(home() / "mirrors" / self.key)
+        self._known: set[str] = set()
         self.mirror = self._lease.folder / "git"
         self.plumbing = Git(self.mirror, {"GIT_DIR": str(self.mirror)})
 
@@ -109,9 +105,12 @@ class Repository:
 
     def resolve(self, ref: str) -> str:
         """The commit that the user means by a branch, a tag, an id or the like of `HEAD~2`."""
+        if ref in self._known:
+            return ref
         pinned = re.sub(r"^HEAD(?=$|[~^])", self.head, ref)
         ours = commit_named(self.plumbing, pinned) if COMMIT_ID.match(pinned) else None
         if commit := ours or self.source.find(pinned, self.mirror):
+            self._known.add(commit)
             return commit
         hint = " (it is a shallow clone)" if (self.mirror / "shallow").exists() else ""
         raise InputError(f"{self.name} has no commit called {ref!r}{hint}")
@@ -154,27 +153,23 @@ class Repository:
         call = ("diff-tree", "-r", "--binary", f"--unified={context}", base, commit, "--", *paths)
         git = self.plumbing.with_env(GIT_LITERAL_PATHSPECS="1")
         patch = git(*call)
-        if _is_utf8(patch):
+        if patches.is_utf8(patch):
             return patch.decode()
         with tempfile.NamedTemporaryFile("w", buffering=1) as attributes:
             attributes.write("* -diff\n")
             binary = replace(git, settings={"core.attributesFile": attributes.name})(*call)
-        pairs = zip(FILE_HEADER.split(patch), FILE_HEADER.split(binary), strict=True)
-        return b"".join(text if _is_utf8(text) else encoded for text, encoded in pairs).decode()
+        return patches.as_text(patch, binary)
 
     def apply(self, base: str, patch: str | bytes, message: str = "Apply a patch") -> str:
-        content = os.fsencode(patch)
-        if len(content) > MAX_PATCH_BYTES:
-            raise PatchError(f"the patch is larger than {MAX_PATCH_BYTES // 2**20} MiB")
-        if not content.strip():
-            raise PatchError("the patch is empty")
-        no_context = [] if b"\n " in content else ["--unidiff-zero"]
+        complaints = []
         with self.index_of(base) as git:
-            for reading in _readings(content):
-                applied = git.attempt("apply", "--cached", "--whitespace=nowarn", *no_context, input=reading)
+            for reading in patches.readings(os.fsencode(patch)):
+                options = patches.options_for(reading, self.entries(base))
+                applied = git.attempt("apply", "--cached", *options, input=reading)
                 if applied.returncode == 0:
                     return self.commit_tree(git.line("write-tree"), base, message)
-        raise PatchError(f"the patch does not apply: {complaint(applied)}")
+                complaints.append(complaint(applied))
+        raise PatchError(f"the patch does not apply: {complaints[0]}")
 
     def commit_files(self, base: str, files: Mapping[str, bytes | None], message: str) -> str:
         """None deletes a file. A file that was executable stays so."""
@@ -256,18 +251,3 @@ def _next_object(stream: io.BytesIO) -> bytes:
     if size == "missing":
         raise GitError(f"the object {name} is missing: is the repository a partial clone?")
     return stream.read(int(size) + 1)[:-1]
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="ignore").encode() == content
-
-
-def _readings(patch: bytes) -> list[bytes]:
-    """The patch as it is, and without what an editor may have done to it in saving."""
-    whole = patch.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n") + b"\n"
-    unix = whole.replace(b"\r\n", b"\n")
-    # git's own headers never end in CRLF: where they do, the whole file was converted.
-    converted = (
-        re.search(rb"^@@ .*\r$", whole, re.MULTILINE) and whole.count(b"\n") <= whole.count(b"\r\n") + 1
-    )
-    return [unix, whole] if converted else [whole]

@@ -23,6 +23,8 @@ FETCH_SUBMODULES = (
     "GIT_TERMINAL_PROMPT=0 git -c url.https://github.com/.insteadOf=git@github.com: "
     "submodule update --init --recursive -- {paths} || true; "
 )
+# Else each tree would compile Go's standard library anew. Go keys its cache by content, so this is no read.
+WARM_GO = "go test {race} -run '^$' -exec true ./... >/dev/null 2>&1 || true; "
 
 
 class Setup:
@@ -47,6 +49,7 @@ class Setup:
         missing = checkout.add_submodules()
         fetching = FETCH_SUBMODULES.format(paths=shlex.join(missing)) if missing else ""
         self._prepare(fetching + site.bench.toolbox.preparation)
+        self._prepare(self._warming())
         self._run_from(0)
 
     def run_again(self, base: Image, commit: str, first: int) -> None:
@@ -88,7 +91,15 @@ class Setup:
         )
 
     def _uses_checkout(self) -> bool:
-        return bool(self.steps or self.repository.submodules(self.site.checkout.commit))
+        return bool(self.steps or self._warming() or self.repository.submodules(self.site.checkout.commit))
+
+    def _warming(self) -> str:
+        recipe = self.site.bench.recipe
+        if self.steps != recipe.setup or "go.mod" not in self.repository.entries(self.site.checkout.commit):
+            return ""
+        return WARM_GO.format(
+            race="-race" if any("-race" in check.command for check in recipe.checks) else ""
+        )
 
     def _prepare(self, script: str) -> None:
         if script:

@@ -11,6 +11,7 @@ from citriage.errors import InputError
 from citriage.sandbox import Cancelled, Completed
 from citriage.sandbox.model import Command, Mount
 from citriage.sandbox.services import DID_NOT_START, ServiceUnavailable
+from citriage.sandbox.toolbox import without_result_caches
 from citriage.workspace import files
 from citriage.workspace.bench import Bench
 from citriage.workspace.checkout import Checkout
@@ -65,7 +66,7 @@ class Site:
         command = Command(
             script=f"{services}cd -- {shlex.quote(posixpath.join(self.work_inside, directory))}; {script}",
             directory=self.root_inside,
-            env=_checked(self.variables(network=network) | dict(env)),
+            env=_checked(without_result_caches(self.variables(network=network) | dict(env))),
             mounts=self._mounts(),
             egress=bench.granted.egress() if network else None,
             hostnames=[service.hostname for service in bench.recipe.services],
