@@ -6,7 +6,7 @@ from bench.repair.sources import from_debian
 
 LIBRARY = "src/lib.rs"
 WRONG_HAMMING = LIBRARY, "if x != y { count += 1 }", "if x != y { count = 1 }"
-WRONG_ORDINAL = "ordinals.go", "x%100 != 12", "x != 12"
+WRONG_ORDINAL = "ordinals.go", "x%100 != 12", "x%10 != 12"
 
 MONEY, MONEY_TEST = "src/main/java/shop/Money.java", "src/test/java/shop/MoneyTest.java"
 SHOP = {
@@ -65,7 +65,7 @@ def strsim(shop):
 
 def humanize(shop):
     source = from_debian(shop, "golang-github-dustin-go-humanize-dev", "usr/share/gocode/src/*/*/*")
-    files = {"go.mod": "module humanize.example/humanize\n\ngo 1.21\n"}
+    files = {"go.mod": "module github.com/dustin/go-humanize\n\ngo 1.21\n"}
     return Project(
         source,
         [{"uses": "actions/setup-go@v5"}, "go test ./..."],
@@ -76,7 +76,10 @@ def humanize(shop):
 
 def maven_shop(shop):
     java = {"uses": "actions/setup-java@v4", "with": {"distribution": "temurin", "java-version": "17"}}
-    return Project(shop.folder / "shop", [java, "mvn --batch-mode test"], SHOP, busy=[MONEY])
+    project = Project(shop.folder / "shop", [java, "mvn --batch-mode --offline test"], SHOP, busy=[MONEY])
+    return project.lock(
+        "(mvn --offline test || mvn test) && rm -r target"
+    )  # fills the local repository if need be
 
 
 @scenario("rust", "cargo", "apt-get")

@@ -40,7 +40,7 @@ def inflection(shop: Workshop, *checks: str, packages: str = "pytest", **details
 
 
 def toolz(shop: Workshop, **details) -> Project:
-    check = ".venv/bin/pytest -q toolz/tests/test_*toolz.py toolz/tests/test_recipes.py"
+    check = ".venv/bin/python -m pytest -q toolz/tests/test_{itertoolz,dicttoolz,recipes}.py"
     return with_uv(
         from_pypi(shop, "toolz", "1.0.0"), "pytest", check, busy=[ITERTOOLZ, DICTTOOLZ, RECIPES], **details
     )

@@ -34,7 +34,7 @@ def try_scenario(
     with ExitStack() as cleanup:
         try:
             case = scenario.build(Workshop(folder, downloads, cleanup))
-            if fault := _unsound(case, folder):
+            if fault := _unsound(case, folder) or (not run and _never_green(case)):
                 return Trial(scenario, Judgement((fault,)))
             return _run(scenario, case, folder, env) if run else Trial(scenario, Judgement(()))
         except subprocess.SubprocessError as error:
@@ -48,6 +48,14 @@ def _unsound(case: Case, folder: Path) -> str | None:
     head = in_fresh_clone(case, "HEAD")
     (folder / "head.log").write_text(head.stdout)
     return None if head.returncode else "not built: its head is green"
+
+
+def _never_green(case: Case) -> str | None:
+    """A scenario that blames a commit must start green. Runs that end well show as much."""
+    if not any(expected.category == "bug" and expected.outcome == "fixed" for expected in case.failures):
+        return None
+    start = in_fresh_clone(case, case.repo.git("rev-list", "--max-parents=0", "HEAD").strip())
+    return f"not built: its first commit is red: {start.stdout[-400:]}" if start.returncode else None
 
 
 def _run(scenario: Scenario, case: Case, folder: Path, env: Mapping[str, str]) -> Trial:

@@ -7,7 +7,7 @@ import pytest
 
 from citriage.checks.model import Target
 from citriage.experiments.flakes import FlakeStudy, study_flake
-from support.shop import TEST_FILE, Shop, red_lab
+from support.prices import TEST_FILE, Shop, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 

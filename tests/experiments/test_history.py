@@ -1,7 +1,7 @@
 import pytest
 
 from citriage.experiments.history import study_history
-from support.shop import SOURCE, TEST_FILE, Shop, red_lab
+from support.prices import SOURCE, TEST_FILE, Shop, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 
@@ -27,21 +27,21 @@ def test_the_culprit_is_found_with_no_hint(shop):
     assert not (found.red_at_green or found.test_is_new or found.manifests_changed)
 
 
-def test_evidence_leaves_two_probes_besides_the_ends(shop):
+def test_evidence_leaves_two_probes_besides_the_green_end(shop):
     green = shop.head
     shop.work(5)
     culprit = shop.break_discount().commit("Tidy", {"requirements.txt": "\n"})
     shop.work(25)
     found = study(shop, green)
     assert (found.culprit, found.manifests_changed) == (culprit, True)
-    assert found.probes <= 4
+    assert found.probes == 3
 
 
 def test_red_at_the_last_green_commit_blames_no_commit(shop):
     green = shop.break_discount().commit("Passed in CI")
     shop.work(3)
     found = study(shop, green)
-    assert (found.red_at_green, found.culprit, found.probes) == (True, None, 2)
+    assert (found.red_at_green, found.culprit, found.probes) == (True, None, 1)
 
 
 def test_a_shallow_clone_with_no_green_commit_says_how_to_go_on(shop, tmp_path):

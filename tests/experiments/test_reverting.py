@@ -2,7 +2,7 @@ import pytest
 
 from citriage.gate.policy import Policy
 from citriage.repairs.reverting import narrow_revert
-from support.shop import PYTEST, SOURCE, TEST_FILE, Shop, red_lab
+from support.prices import PYTEST, SOURCE, TEST_FILE, Shop, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 

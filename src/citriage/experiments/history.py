@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
-from citriage.experiments.probing import Prober, Symptom, as_subjects, case_of
+from citriage.experiments.probing import Prober, Symptom, as_subjects, as_targets, case_of
 from citriage.experiments.tracing import Trace, Tracer
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject
@@ -30,30 +30,32 @@ class HistoryStudy(Frozen):
 
 
 def study_history(
-    lab: Lab, commit: str, targets: Sequence[Target], *, last_green: str | None, seen: CheckRun | None = None
+    lab: Lab, commit: str, targets: Sequence[Target], *, last_green: str | None, seen: CheckRun
 ) -> HistoryStudy:
-    """Follows one failure of the targets: the quickest, if `seen` gives their times."""
+    """Follows the quickest failure of the targets, which `seen` shows on `commit`."""
+    subject = _quickest(as_subjects(targets), seen)
     with lab.tree(commit) as tree:
         prober = Prober(tree, lab.recipe)
-        symptom = Symptom(prober, commit, _quickest(as_subjects(targets), seen))
-        return _study(lab.repository, symptom, commit, last_green).model_copy(
-            update={"probes": prober.probes}
-        )
+        symptom = Symptom(prober, subject, seen, as_targets([subject]))
+        study = _study(lab.repository, symptom, commit, last_green)
+        if not symptom.recurred:  # perhaps the test fails only among the others, or only by chance
+            again = Symptom.reproduce(prober, subject, commit)
+            gone = HistoryStudy(summary=f"{subject} did not fail again, so there is nothing to bisect.")
+            study = _study(lab.repository, again, commit, last_green) if again else gone
+        return study.but(probes=prober.probes)
 
 
-def _quickest(subjects: Sequence[Subject], seen: CheckRun | None) -> Subject:
+def _quickest(subjects: Sequence[Subject], seen: CheckRun) -> Subject:
     """Among equals the first, which tends to be the oldest test."""
 
     def cost(subject: Subject) -> tuple[bool, float]:
-        timed = seen and (case_of(subject, seen) or seen.result(subject.check))
+        timed = case_of(subject, seen) or seen.result(subject.check)
         return subject.test is None, round(timed.seconds if timed else 0, 1)
 
     return min(subjects, key=cost)
 
 
 def _study(repository: Repository, symptom: Symptom, commit: str, last_green: str | None) -> HistoryStudy:
-    if symptom.on(commit) != "same":
-        return HistoryStudy(summary=f"{symptom.subject} did not fail again, so there is nothing to bisect.")
     if last_green and symptom.on(last_green) in ("same", "similar"):
         summary = f"It fails at the last green commit, {last_green[:10]}, too: the cause is outside the code."
         return HistoryStudy(summary=summary, last_green=last_green, red_at_green=True)

@@ -1,6 +1,7 @@
 """The questions that a search asks of git's history."""
 
-from itertools import takewhile
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from citriage.gate.paths import is_test
@@ -9,21 +10,44 @@ from citriage.workspace.repository import Conflict, Repository
 HORIZON = 300
 """How many commits back a search looks when no green commit is known."""
 
+_CODE = "*.py", "*.js", "*.jsx", "*.ts", "*.tsx", "*.go", "*.rs", "*.java", ":!*test*"
+# git heads each hunk with the last line before it that starts in the first column.
+_ENCLOSING = re.compile(
+    r"^@@ [^@]*@@ .{0,80}?\b(?:def|class|function|fn|func(?: \([^)]*\))?|const|impl) (\w+)", re.MULTILINE
+)
+
 
 class Commit(NamedTuple):
     id: str
-    paths: tuple[str, ...]
+    paths: Sequence[str] = ()
     """What it changed, against its first parent."""
+    functions: Sequence[str] = ()
+    """The outermost functions and classes in which it changed source."""
 
 
 def line_to(repository: Repository, tip: str, floor: str | None) -> list[Commit]:
     """Oldest first, along first parents, from `floor` or the horizon."""
     span = [tip, f"^{floor}"] if floor else [tip, f"--max-count={HORIZON}"]
-    options = "--first-parent", "--reverse", "--name-only", "--no-renames", "-z", "--format=%x00%x00/%H"
-    # No path starts with a slash, so one marks the next commit.
-    records = (record.split("\0") for record in repository.git("log", *options, *span, "--").split("\0/")[1:])
-    line = [Commit(name, tuple(path.strip() for path in takewhile(bool, paths))) for name, *paths in records]
-    return [Commit(floor, ()), *(line or [Commit(tip, ())])] if floor else line
+    paths = {name: text.splitlines() for name, text in _log(repository, "--name-only", *span, "--")}
+    recent = list(paths)[-HORIZON:]
+    patches = (
+        _log(repository, "--no-walk", "--unified=0", "--diff-filter=M", *recent, "--", *_CODE)
+        if recent
+        else ()
+    )
+    functions = {name: _ENCLOSING.findall(patch) for name, patch in patches}
+    line = [Commit(name, changed, functions.get(name, ())) for name, changed in paths.items()]
+    return [Commit(floor), *(line or [Commit(tip)])] if floor else line
+
+
+def _log(repository: Repository, *options: str) -> Iterator[tuple[str, str]]:
+    """Each commit's id, with what git prints of its change. Large files count as binary, which keeps that short."""
+    settings = "-c", "core.quotePath=false", "-c", "core.bigFileThreshold=256k"
+    for record in repository.git(
+        *settings, "log", "--first-parent", "--reverse", "--format=%x00%H", *options
+    ).split("\0")[1:]:
+        name, _, change = record.partition("\n")
+        yield name, change.strip()
 
 
 def parents_of(repository: Repository, commit: str) -> list[str]:

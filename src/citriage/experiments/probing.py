@@ -50,16 +50,28 @@ class Prober:
 class Symptom:
     """One failure as it shows on one commit, to be looked for on others."""
 
-    def __init__(self, prober: Prober, commit: str, subject: Subject) -> None:
-        self._prober, self.subject = prober, subject
-        self._targets = prober.enough_to_show(commit, as_targets([subject]))
-        run = prober.run(commit, self._targets)
-        self._original, case = run.result(subject.check), case_of(subject, run)
+    def __init__(
+        self, prober: Prober, subject: Subject, shown_by: CheckRun, to_run: Sequence[Target]
+    ) -> None:
+        self._prober, self.subject, self._to_run = prober, subject, to_run
+        self._original, case = shown_by.result(subject.check), case_of(subject, shown_by)
         self.test_file = case.file if case else None
         self.text = case.message if case else self._original.output if self._original else ""
+        self.recurred = False
+        """Whether any probe has shown it."""
+
+    @classmethod
+    def reproduce(cls, prober: Prober, subject: Subject, commit: str) -> "Symptom | None":
+        to_run = prober.enough_to_show(commit, as_targets([subject]))
+        run = prober.run(commit, to_run)
+        return cls(prober, subject, run, to_run) if verdict_on(subject, run) is False else None
 
     def on(self, commit: str) -> Sighting:
-        run = self._prober.run(commit, self._targets)
+        sighting = self._sighting(self._prober.run(commit, self._to_run))
+        self.recurred |= sighting == "same"
+        return sighting
+
+    def _sighting(self, run: CheckRun) -> Sighting:
         result = run.result(self.subject.check)
         match verdict_on(self.subject, run):
             case True:

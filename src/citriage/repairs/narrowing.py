@@ -115,10 +115,8 @@ class Narrower:
             return self.reversed_on(commit, [hunk for hunk in hunks if hunk.commit in within])
 
         left = self._unmended(self._prober.run(dress(self._commit), as_targets(self._to_run)))
-        symptom = left and Symptom(self._prober, dress(self._commit), left[0])
-        if not symptom or symptom.on(dress(self._commit)) != "same":
-            return None
-        return Tracer(self._repository, symptom, dress).trace(self._commit, None).culprit
+        symptom = Symptom.reproduce(self._prober, left[0], dress(self._commit)) if left else None
+        return Tracer(self._repository, symptom, dress).trace(self._commit, None).culprit if symptom else None
 
 
 def _runs_tests(subject: Subject, run: CheckRun) -> bool:

@@ -42,16 +42,15 @@ def narrow_revert(
     targets: Sequence[Target],
     culprit: str,
     *,
-    before: CheckRun | None = None,
+    before: CheckRun,
 ) -> Narrowed:
-    """`before`, all the checks on `commit`, saves running them."""
+    """`before` is a run of all the checks on `commit`."""
     with lab.tree(commit) as tree:
         prober = Prober(tree, lab.recipe)
         narrower = Narrower(lab.repository, prober, policy, commit, targets)
         needed = narrower.mend(culprit)
         if needed is None:
             return _nothing_mends(lab.repository, culprit)
-        before = before or prober.run_all(commit)
         return _Revert(lab.repository, policy, prober, narrower, before, targets).settle(needed)
 
 
@@ -106,7 +105,7 @@ class _Revert:
             reason = (
                 f"{conflict}, changed with it. The change looks deliberate, and the failing test outdated."
             )
-            return self._answer(needed, reason).model_copy(update={"test_looks_outdated": True})
+            return self._answer(needed, reason).but(test_looks_outdated=True)
         return self._answer(needed, f"{conflict}.")
 
     def _propose(self, needed: Sequence[Hunk]) -> Narrowed:
