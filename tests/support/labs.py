@@ -2,16 +2,21 @@
 
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest import mock
 
 from citriage.recipe.model import Recipe, Step
 from citriage.sandbox import Limits, choose_sandbox
+from citriage.sandbox.host import Host
 from citriage.sandbox.toolbox import LENT_PYTHON
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
 
 LENT = {LENT_PYTHON: sys.executable}
 """Add to the environment of a `citriage` process: its sandboxes then have pytest, ruff, mypy and uv."""
+
+KINDS = ("overlay", "copy", "host")
+"""The three ways in which a tree gets its environment; see `sandbox_of`."""
 
 
 def recipe_of(*, setup=(), **checks):
@@ -31,3 +36,24 @@ def open_lab(repo, recipe=None, *, sandbox=None, limits=None, lend=True):
         lab = Lab(repository, recipe, sandbox or choose_sandbox(allow_host=False), limits or Limits())
     with lab:
         yield lab
+
+
+@contextmanager
+def open_tree(repo, recipe=None, **options):
+    """A tree of the repository's head, in a lab of its own."""
+    with open_lab(repo, recipe, **options) as lab, lab.tree(lab.repository.head) as tree:
+        yield tree
+
+
+def sandbox_of(kind):
+    if kind == "host":
+        return Host()
+    found = choose_sandbox(allow_host=False)
+    return replace(found, overlays=found.overlays and kind == "overlay")
+
+
+def said(tree, script, **options):
+    """What a script prints, given that it succeeds."""
+    done = tree.run(script, **options)
+    assert done.exit_code == 0, done.output
+    return done.output.strip()

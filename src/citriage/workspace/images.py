@@ -18,10 +18,10 @@ MAX_IMAGES = 8
 # Commands that, run again over their own packages, end as a first run would. `cp -r src lib` does not,
 # and nor does `pip install dist/*.whl`, which finds that version installed.
 REPEATABLE = re.compile(
-    r"(?!.*(\.whl|\.tgz|\.tar|dist/|\s(--target|-t|--prefix|pack|wheel)\b|\$\(|`))\s*(\w+=\S*\s+)*"
-    r"(|#.*|(cd|set|export|source|\.|echo)\b.*|(\S*/)?(python[\d.]* -m )?"
-    r"(venv|pip[\d.]* install|uv (sync|pip install)|(poetry|pdm) install|tox"
-    r"|npm|npx tsc|pnpm|yarn|bun|tsc|cargo|go|mvnw?|gradlew?)(\s[^|]*)?)"
+    r"(?!.*(\.whl|\.tgz|\.tar|dist/|\s(--target|-t|--prefix|pack|wheel)\b|\$\(|[`|]))\s*(\w+=\S*\s+)*"
+    r"(|#.*|(\S*/)?(python[\d.]* -m )?"
+    r"(cd|set|export|source|\.|echo|venv|pip[\d.]* install|uv (sync|pip install)|(poetry|pdm) install|tox"
+    r"|npm|npx tsc|pnpm|yarn|bun|tsc|cargo|go|mvnw?|gradlew?)(\s((?!>>).)*(>>\W*GITHUB_\w+\W*)?)?)"
 )
 
 
@@ -94,4 +94,6 @@ def outdated(image: Image, site: Site, commit: str) -> dict[str, int]:
     if commit == image.commit:
         return {}
     changes = site.bench.repository.changes(image.commit, commit)
+    if image.is_derived:  # made on an overlay, where some ways of copying a file do not show as a read
+        return {change.path: 0 for change in changes}
     return inputs.outdated(image.read, changes, failed=image.failure is not None)

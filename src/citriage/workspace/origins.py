@@ -37,6 +37,8 @@ class Origin(Protocol):
 
 
 def commit_named(git: Git, ref: str) -> str | None:
+    if "\0" in ref:
+        return None
     found = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     return found if found and found.isalnum() else None  # `^main` verifies too, as `^ID`
 
@@ -79,7 +81,16 @@ class LocalOrigin:
                 return None
         draft = mirror.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
-        self.git("clone", "--quiet", "--bare", "--template=", "--no-reject-shallow", self.root, draft)
+        self.git(
+            "clone",
+            "--quiet",
+            "--bare",
+            "--template=",
+            "--no-reject-shallow",
+            "--dissociate",
+            self.root,
+            draft,
+        )
         draft.rename(mirror)
         return None
 

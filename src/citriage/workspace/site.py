@@ -1,11 +1,13 @@
 """One folder in which commands run: a checkout, a home and a temporary folder, over an image's layers."""
 
+import os
 import posixpath
 import shlex
 import stat
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from citriage.errors import InputError
 from citriage.sandbox import Cancelled, Completed
@@ -47,8 +49,10 @@ class Site:
 
     def read(self, path: str) -> bytes | None:
         """From the topmost layer that has the path, which is relative to the root."""
-        layer = next((layer for layer in (self.root, *self.lower) if files.locate(layer, path)), None)
-        return files.read(layer, path) if layer else None
+        for layer in (self.root, *self.lower):
+            if files.locate(layer, path) or _hides(layer, path):
+                return files.read(layer, path)
+        return None
 
     def run(
         self,
@@ -130,6 +134,18 @@ class Site:
             for folder in (self.root, self.tmp, self.scratch):
                 files.make_folder(self.folder, folder.name).chmod(0o755)
             files.make_folder(self.root, "work").chmod(0o755)
+
+
+def _hides(layer: Path, path: str) -> bool:
+    """A command deleted a folder on the way, and perhaps made it anew, which an overlay marks as opaque."""
+    folders = [
+        found for parent in PurePosixPath(path).parents[:-1] if (found := files.locate(layer, str(parent)))
+    ]
+    if any(files.kind_of(folder) != stat.S_IFDIR for folder in folders):
+        return True
+    return sys.platform == "linux" and any(
+        "user.overlay.opaque" in os.listxattr(folder) for folder in folders
+    )
 
 
 def _checked(variables: dict[str, str]) -> dict[str, str]:
