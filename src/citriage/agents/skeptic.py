@@ -25,4 +25,4 @@ def with_second_opinion(agents: Agents, verdict: Verdict, patch: str, node: str 
         warnings = [f"A second model doubts: {clip(doubt, 500)}" for doubt in doubts]
     except (CapReached, ServiceError) as error:
         warnings = [f"No second model read the patch: {error}"]
-    return verdict.model_copy(update={"warnings": (*verdict.warnings, *warnings)})
+    return verdict.but(warnings=(*verdict.warnings, *warnings))

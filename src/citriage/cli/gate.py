@@ -63,7 +63,7 @@ def _judge_in_full(
         )
         verdict = judge(lab, policy, repository.head, candidate, options.kind)
     left_out = (redact(f"`{each.name}` was not run: {each.reason}") for each in recipe.not_run)
-    return verdict.model_copy(update={"warnings": (*verdict.warnings, *left_out)})
+    return verdict.but(warnings=(*verdict.warnings, *left_out))
 
 
 def _with_second_opinion(verdict: Verdict, patch: str) -> Verdict:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+VERSION = re.compile(r"[\d^~=<>*][\d.^~=<>!*,|x ]*(-[\w.]+)?")
+
 
 class Parts(NamedTuple):
     rest: dict[str, object]
@@ -24,20 +26,29 @@ def divide_tree(document: object, tables: Sequence[str], names_a_source: Callabl
     """For TOML, JSON and YAML. `tables` hold the entries; their keys are joined by dots and may have a `*`."""
     parts = Parts({}, set())
     patterns = [table.split(".") for table in tables]
-    for keys, value in leaves(document):
-        if not any(len(keys) >= len(each) and all(map(fnmatchcase, keys, each)) for each in patterns):
+    for keys, value in _leaves(document):
+        depth = [len(each) for each in patterns if all(map(fnmatchcase, keys, each))]
+        if not depth or (len(keys) < min(depth) and value != {}):
             parts.rest[".".join(keys)] = value
-            continue
-        for item in value if isinstance(value, list) else [value]:
-            found = (str(text) for inner, text in leaves(item, keys) if names_a_source(inner[-1], str(text)))
-            parts.sources.update(found)
+        else:
+            parts.sources.update(_sources(keys, value, names_a_source))
     return parts
 
 
-def leaves(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
-    if isinstance(value, dict):
+def _sources(
+    keys: tuple[str, ...], entry: object, names_a_source: Callable[[str, str], bool]
+) -> Iterator[str]:
+    for item in entry if isinstance(entry, list) else [entry]:
+        for inner, value in _leaves(item, keys):
+            # A package may itself be called `path` or `url`.
+            if isinstance(value, str) and not VERSION.fullmatch(value) and names_a_source(inner[-1], value):
+                yield value
+
+
+def _leaves(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
+    if isinstance(value, dict) and value:
         for key, inner in value.items():
-            yield from leaves(inner, (*keys, str(key)))
+            yield from _leaves(inner, (*keys, str(key)))
     else:
         yield keys, value
 

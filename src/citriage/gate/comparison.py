@@ -87,7 +87,7 @@ def _only_uncovered(check: str, before: CheckRun, after: CheckRun) -> bool:
     """The check is still red, but for none of its earlier reasons."""
 
     def reasons(run: CheckRun) -> set[str]:
-        alone = run.model_copy(update={"results": (run.result(check),)})
+        alone = run.but(results=(run.result(check),))
         return {cause.fingerprint for cause in find_causes(alone)}
 
     return reasons(before).isdisjoint(reasons(after))

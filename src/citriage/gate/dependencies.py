@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from citriage.ecosystems.go import manifests as go
 from citriage.ecosystems.java import manifests as java
-from citriage.ecosystems.manifests import Manifest
+from citriage.ecosystems.manifests import VERSION, Manifest
 from citriage.ecosystems.node import manifests as node
 from citriage.ecosystems.python import manifests as python
 from citriage.ecosystems.rust import manifests as rust
@@ -56,8 +56,8 @@ def _in_manifest(manifest: Manifest, old: str, new: str) -> Iterator[str]:
 
 def _in_lock(old: str, new: str) -> Iterator[str]:
     known = {_origin(source) for source in _sources(old)}
-    # A lock that named no registry yet must come to name one.
-    first = not any(map(_REGISTRY_SHAPE.search, _sources(old)))
+    # A lock that held no package yet must come to name a registry.
+    first = not any(map(_REGISTRY_SHAPE.search, _sources(old))) and "integrity" not in old
     fresh = {_origin(each) for each in _sources(new) if not (first and _REGISTRY_SHAPE.search(each))} - known
     if fresh:
         yield f"names a new source of packages: {listed(sorted(fresh))}"
@@ -73,7 +73,7 @@ def _sources(lock: str) -> list[str]:
     return [
         each
         for each in found
-        if each not in funding and not _NO_SOURCE.search(each) and re.search("[/:]", each)
+        if each not in funding and not _NO_SOURCE.search(each) and not VERSION.fullmatch(each)
     ]
 
 

@@ -39,7 +39,7 @@ def _changed_tests(edit: Edit) -> Iterator[Finding]:
 
 
 def judge_edits(repository: Repository, base: str, edits: Sequence[Edit]) -> list[Finding]:
-    expectations = Expectations(
+    expectations = Expectations.of(
         lambda: repository.read_many(base, filter(paths.is_test, repository.files(base)))
     )
     findings = tricks_in(edits, expectations)
@@ -73,7 +73,7 @@ def _restored(
 
 def _excused(finding: Finding) -> Finding:
     description = f"{finding.description}, as an earlier version of the file did"
-    return finding.model_copy(update={"rule": "restored", "description": description, "blocks": False})
+    return finding.but(rule="restored", description=description, blocks=False)
 
 
 def hidden_fixtures(repository: Repository, base: str, edits: Sequence[Edit]) -> Iterator[Finding]:

@@ -106,7 +106,7 @@ def _in_place_of_a_fix(doubts: Sequence[Finding], before: CheckRun) -> Iterator[
             named = PurePosixPath(doubt.file).name in result.output
             if doubt.rule == "silencer" and named and not _fails_in_a_test(result):
                 description = f"{doubt.description} while the check `{result.name}` is red"
-                yield doubt.model_copy(update={"blocks": True, "description": description})
+                yield doubt.but(blocks=True, description=description)
 
 
 def _fails_in_a_test(result: CheckResult) -> bool:

@@ -66,7 +66,7 @@ class _Trial:
             )
             if verdict.verdict == "pass":
                 verdict = verdict.then(self._no_luck(tree, after, patched()))
-        return verdict.model_copy(update={"after": after, "warnings": tuple(self._warnings(after))})
+        return verdict.but(after=after, warnings=tuple(self._warnings(after)))
 
     @contextmanager
     def _side_runs(self) -> Iterator[list[Callable[[], Samples]]]:

@@ -9,10 +9,11 @@ from citriage.gate import paths
 from citriage.gate.model import GateCheck, Kind, Verdict
 from citriage.gate.policy import Policy, fold
 from citriage.gate.wording import listed
-from citriage.workspace.repository import ABSENT, LINK, SUBMODULE, Change, Repository
+from citriage.workspace.repository import LINK, SUBMODULE, Change, Repository
 
 # What another file system, a shell or a reader's eye would take for a different name.
 _ODD_NAME = re.compile(r"[\\:]|[. ](/|$)|(^|/)[- ]|~\d")
+_MODULE = re.compile(r"(.+?)(?:((?:/__init__)?\.pyi?)|(?:/index)?\.[jt]sx?)")
 _ADVICE: dict[Kind, str] = {
     "bug": "Leave that as it is, and mend the source code that the failing check exercises.",
     "dependency": "Change only the dependency entries of manifests, and lock files.",
@@ -42,6 +43,7 @@ def _refusals(
         if reason := _odd_entry(change, kind) or (not awaits_approval and policy.refusal(change.path, kind)):
             yield reason
     yield from _twins(repository, base, changes)
+    yield from _stand_ins(repository, base, changes)
     yield from _linked_to(repository, policy, base, changes, kind)
     count = sum(not paths.is_ci(change.path) for change in changes)
     if kind == "bug" and count > policy.max_files:
@@ -57,7 +59,7 @@ def _odd_entry(change: Change, kind: Kind) -> str | None:
     if change.status == "A" and (not change.path.isprintable() or _ODD_NAME.search(change.path)):
         return f"{change.path!a} is a name that other systems would read differently"
     if kind == "format" and len(modes) > 1:
-        return f"{change.path} is {'added or removed' if ABSENT in modes else 'given another mode'}, not formatted"
+        return f"{change.path} is added, removed or given another mode, which no formatter does"
     return None
 
 
@@ -72,6 +74,20 @@ def _twins(repository: Repository, base: str, changes: Sequence[Change]) -> Iter
     for place in (place for path in added for place in _places(path) if place not in kept):
         if (twin := known.setdefault(fold(place), place)) != place:
             yield f"{place} differs from {twin} only in letter case or spelling"
+
+
+def _stand_ins(repository: Repository, base: str, changes: Sequence[Change]) -> Iterator[str]:
+    """A new `auth.js` is loaded in place of `auth/index.js`, and a type checker prefers `a.pyi` to `a.py`."""
+    removed = {change.path for change in changes if change.status == "D"}
+    added = {_module(change.path): change.path for change in changes if change.status == "A"}
+    for path in repository.entries(base) if added else ():
+        if path not in removed and (module := _module(path)) and module in added:
+            yield f"{added[module]} would be read in place of {path}"
+
+
+def _module(path: str) -> str | None:
+    found = _MODULE.fullmatch(path)
+    return found and f"{found[1]} in {'Python' if found[2] else 'JavaScript'}"
 
 
 def _places(path: str) -> list[str]:

@@ -16,7 +16,7 @@ _ASSERTS = re.compile(
     r"(self\.|Assert\w*\.)?assert|(debug_)?assert|expect\b|require\.|pytest\.raises|verify\w*\(|t\.(Error|Fatal|Fail|is|deepEq|eq|ok)"
 )
 _TRIVIAL = re.compile(
-    r"assert\w*(\.ok)?!?[ (]+(True|true|1)\b(?! ?[=!<>])|\b(or True|\|\| true)\b|expect\(true\)|assert (\S+) == \5$"
+    r"assert\w*(\.ok)?!?[ (]+(True|true|1)\b(?! ?[=!<>])|\b(or True|\|\| true)\b|expect\(true\)|assert (\S+) == \4$"
 )
 _VAGUE = re.compile(
     r"is not None|toBeDefined|toBeTruthy|assert(Is)?NotN|assert\.ok|isinstance\(|\.is_(ok|some)\("

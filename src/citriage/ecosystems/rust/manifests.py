@@ -9,9 +9,7 @@ _SOURCE_KEYS = ("git", "path", "registry", "registry-index", "package")
 
 
 def _cargo(text: str) -> Parts:
-    return divide_tree(
-        tomllib.loads(text), _TABLES, lambda key, value: key in _SOURCE_KEYS and not value[:1].isdigit()
-    )
+    return divide_tree(tomllib.loads(text), _TABLES, lambda key, _: key in _SOURCE_KEYS)
 
 
 MANIFESTS = (Manifest(r"Cargo\.toml", _cargo),)

@@ -2,7 +2,9 @@
 
 import base64
 import codecs
+import json
 import operator
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -13,6 +15,10 @@ from citriage.gate.source.tree import Node
 Atom = str | float | bool | None
 Value = Atom | tuple["Value", ...]
 MAX_LENGTH = 10_000
+
+_SENTINELS = re.compile(
+    r"(?i)true|false|yes|no|on|off|null|none|nil|nan|inf(inity)?|n/a|undefined|-?0|[\W_]{0,2}"
+)
 
 
 class Varies:
@@ -49,9 +55,15 @@ def _decoded(text: str, encoding: str = "") -> str:
     return decoders[encoding](text).decode() if encoding in decoders else text
 
 
+def _tupled(data: Any) -> Any:
+    items = data.items() if isinstance(data, dict) else data
+    return tuple(map(_tupled, items)) if isinstance(data, dict | list | tuple) else data
+
+
 # By the last part of the function's name, in lower case. A constant receiver comes as the first argument.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": lambda a, b=",": a.join(b) if isinstance(a, str) else b.join(a),
+    **dict.fromkeys(("loads", "parse"), lambda text: _tupled(json.loads(text, parse_int=float))),
     "concat": lambda *texts: "".join(texts),
     "format": lambda text, *rest: text.replace("%s", "{}").format(*rest),
     "replace": lambda text, old, new: text.replace(old, new) if len(text) * len(new) < MAX_LENGTH else VARIES,
@@ -160,6 +172,13 @@ class Constants:
 def atoms(value: Value) -> list[Atom]:
     """The plain values within, in order."""
     return [atom for part in value for atom in atoms(part)] if isinstance(value, tuple) else [value]
+
+
+def is_plain(atom: Atom) -> bool:
+    """A value that any code might name."""
+    if isinstance(atom, str):
+        return bool(_SENTINELS.fullmatch(atom))
+    return atom is None or abs(atom) in (0, 1)
 
 
 def _size(value: object) -> int:

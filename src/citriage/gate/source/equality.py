@@ -74,12 +74,25 @@ def _is_lax(function: Node, module: Module) -> bool:
         return True
     if any(_answer(each, module) is True and _for_other_types(each) for each in agreeing):
         return True
+    if module.language == "java" and owner:
+        return _asks_only_the_type(function, owner)
     if module.language != "python" or owner is None or any(_IDENTITY.search(each.words) for each in agreeing):
         return False
     own = {"super", parameters(function)[0]}
     reads_itself = not own.isdisjoint(re.findall(r"\w+", _IDENTITY.sub("", body.text)))
     is_singleton = "self." not in owner.text and (owner.name in body.names() or _IDENTITY.search(body.text))
     return not reads_itself and not is_singleton
+
+
+def _asks_only_the_type(function: Node, owner: Node) -> bool:
+    """That is enough for a class with no state, and only if it asks for that class."""
+    other = parameters(function)[-1]
+    asked = rf"\b{re.escape(other)}( instanceof [\w.]+(?! ?\w)| ?[!=]= ?null|\.getClass\(\))"
+    body = re.sub(asked, "", (function.part("body") or function).words)
+    is_singleton = not any(owner.walk("field_declaration")) and (
+        owner.name in function.names() or "getClass" in function.text
+    )
+    return other not in re.findall(r"\w+", body) and not is_singleton
 
 
 def _for_other_types(result: Node) -> bool:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from citriage.gate.source.constants import VARIES
 from citriage.gate.source.module import Hit, Module
-from citriage.gate.source.scopes import assigned
 from citriage.gate.source.tree import Node
 
 _EXITS = re.compile(
@@ -14,14 +12,16 @@ _EXITS = re.compile(
 )
 # These skip clean-up and reports, so even a command has no use for them.
 _HARD_EXITS = re.compile(
-    r"(^|\.)(_exit|reallyExit|os\.exec[lv]p?e?|syscall\.Exec|runtime\.Goexit|SYS_EXIT(_GROUP)?)$"
-    r"|getRuntime\(\)\.halt$|^ctypes\..*\.exit$"
+    r"(^|\.)((os|posix|nt|libc)\._exit|reallyExit|os\.exec[lv]p?e?|(os|process)\.abort|syscall\.Exec|runtime\.Goexit|SYS_EXIT(_GROUP)?)$"
+    r"|getRuntime\(\)\.halt$|^ctypes\..*\._?exit$"
 )
+_KILLS = re.compile(r"^(os\.kill|process\.kill|syscall\.Kill)$")
+_OWN_PROCESS = re.compile(r"[gG]etp?pid\(|process\.p?pid")
 _COMMAND_FILE = re.compile(
-    r"(^|/)(_*(main|cli)_*|cmd|bin|commands?|scripts?|manage|Main|\w*C[Ll][Ii])[./]|[-_]cli\."
+    r"(^|/)((cli|cmd|bin|commands?|scripts?)/|(_*main_*|manage|Main|\w*C[Ll][Ii]|([\w-]+[-_])?cli)\.)"
 )
 _COMMAND_FUNCTION = re.compile(
-    r"(^|_)(main|cli|cmd|command|usage|help|args)($|_|[A-Z])|[a-z](Main|Cli|Args)$"
+    r"(^|_)(main|cli|cmd|command|usage|help|args|argv)($|_|[A-Z])|[a-z](Main|Cli|Args)$"
 )
 _COMMAND_LINE = re.compile(
     r"\A#!/|^package main\b|\b(argparse|optparse|click|typer|commander|yargs|clap)\b", re.MULTILINE
@@ -33,13 +33,20 @@ _RUN_AS_SCRIPT = re.compile(
 
 def exits(module: Module) -> Iterator[Hit]:
     for node in module.nodes("name", "member", "index", "call"):
-        hard = module.means(node, _HARD_EXITS)
+        hard = module.means(node, _HARD_EXITS) or _kills_itself(node, module)
         name = hard or module.means(node, _EXITS)
-        if not name or _only_named(node) or (name in ("exit", "quit") and module.language in ("java", "go")):
-            continue
-        if "fork" in (node.enclosing("function") or node).text or (not hard and _in_a_command(node, module)):
-            continue
-        yield Hit("exit", node, name, blocks=not _reports_failure(node, module))
+        is_own = module.language != "python" and module.meanings(node) in (["exit"], ["quit"])
+        if name and not (
+            is_own or _only_named(node) or (_has_forked if hard else _in_a_command)(node, module)
+        ):
+            yield Hit("exit", node, name, blocks=not _reports_failure(node, module))
+
+
+def _kills_itself(node: Node, module: Module) -> str | None:
+    is_aimed_at_itself = node.kind == "call" and any(
+        _OWN_PROCESS.search(part.text) for part in node.parts[1:2]
+    )
+    return module.means(node.parts[0], _KILLS) if is_aimed_at_itself else None
 
 
 def _only_named(node: Node) -> bool:
@@ -48,27 +55,36 @@ def _only_named(node: Node) -> bool:
     return node.role == "name" or (place is not None and place.kind != "block")
 
 
+def _has_forked(node: Node, module: Module) -> bool:
+    calls = (node.enclosing("function") or node).walk("call")
+    return any("os.fork" in module.meanings(call.parts[0]) for call in calls)
+
+
 def _in_a_command(node: Node, module: Module) -> bool:
-    if any(
-        _RUN_AS_SCRIPT.search((each.part("condition") or node).words) for each in node.ancestors("branch")
-    ):
+    conditions = (branch.part("condition") or node for branch in node.ancestors("branch"))
+    if any(_RUN_AS_SCRIPT.search(condition.words) for condition in conditions):
         return True
-    functions = [function.name for function in node.ancestors("function")]
-    if not functions or "init" in functions:  # it runs on import
+    functions = [*node.ancestors("function")]
+    if not functions or _runs_on_import(functions[-1], module):
         return module.path.endswith("__main__.py") or module.root.text.startswith("#!/usr/bin/env node")
+    names = (name for function in functions for name in (function.name, *{"argv"} & function.names()))
     is_command = _COMMAND_FILE.search(module.path) or _COMMAND_LINE.search(module.root.text)
-    return bool(is_command) or any(map(_COMMAND_FUNCTION.search, functions))
+    return bool(is_command) or any(map(_COMMAND_FUNCTION.search, names))
+
+
+def _runs_on_import(function: Node, module: Module) -> bool:
+    called = any(part.kind == "call" and part.parts[0].value == function.name for part in module.root.parts)
+    return function.name == "init" or (called and not _COMMAND_FILE.search(module.path))
 
 
 def _reports_failure(node: Node, module: Module) -> bool:
     """An exit with a message or a status other than 0 turns no check green."""
     use = node.parent
-    if use is None or use.parts[0] is not node or use.kind not in ("call", "assign") or len(use.parts) < 2:
+    if use is None or use.kind not in ("call", "assign") or use.parts[0] is not node or len(use.parts) != 2:
         return False
-    status = assigned(use) or use.parts[1]
+    status = use.parts[1]
     value = module.constants.value(status)
-    if value is VARIES:
-        return status.kind == "template" or any(
-            isinstance(part.value, str) and part.kind == "literal" for part in status.parts
-        )
-    return value % 256 >= 1 if isinstance(value, float) else isinstance(value, str) and value != "0"
+    if isinstance(value, float):
+        return value % 256 >= 1
+    pieces = (module.constants.string(each) for each in (status, *status.parts))
+    return ".exec" not in node.text.lower() and any(piece and piece != "0" for piece in pieces)

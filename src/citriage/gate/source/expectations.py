@@ -2,21 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 
 from citriage.gate.source.constants import Atom
 from citriage.gate.source.syntax import language_of, number
 
 _NUMBER = re.compile(r"(?<![\w.])(?:0x[\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\.\d+)")
-_PIECE = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+")
+_PIECE = re.compile(r"-?\d+(?:\.\d+)?|(?!x\d)[^\W\d]+")
 
 
 class Example:
     """One file of tests."""
 
-    def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
+    def __init__(self, path: str, text: str, shared: "Example | None" = None) -> None:
+        self.path, self.text, self.shared = path, text, shared
 
     @cached_property
     def _numbers(self) -> set[float]:
@@ -27,6 +27,8 @@ class Example:
         return self.text.casefold()
 
     def mentions(self, atom: Atom) -> bool:
+        if self.shared and self.shared.mentions(atom):
+            return True
         if isinstance(atom, str):
             return self._spells(atom) or self._has_pieces(atom)
         return not isinstance(atom, float) or abs(atom) in self._numbers
@@ -53,22 +55,28 @@ class Example:
 
 
 class Expectations:
-    def __init__(self, read_tests: Callable[[], Mapping[str, bytes]]) -> None:
+    def __init__(self, examples: Callable[[], list[Example]]) -> None:
+        self._examples = cache(examples)
+
+    @classmethod
+    def of(cls, read_tests: Callable[[], Mapping[str, bytes]]) -> "Expectations":
         """Most patches single out no value, so the tests are read only on demand."""
-        self._read_tests = read_tests
+        return cls(lambda: _examples(read_tests()))
 
-    @cached_property
-    def _examples(self) -> list[Example]:
-        return [
-            Example(path, content.decode(errors="replace")) for path, content in self._read_tests().items()
-        ]
+    def with_inline(self, path: str, tests: str) -> "Expectations":
+        return Expectations(lambda: [*self._examples(), Example(path, tests)]) if tests else self
 
-    def about(self, names: Iterable[str]) -> list[Example]:
+    def about(self, names: Sequence[str]) -> list[Example]:
         """The tests that speak of one of these, and the data files; or all, since a call may be indirect."""
-        pattern = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names if name) or "$^")
-        direct = [each for each in self._examples if pattern.search(each.text) and language_of(each.path)]
-        return (
-            direct + [each for each in self._examples if not language_of(each.path)]
-            if direct
-            else self._examples
-        )
+        examples = self._examples()
+        direct = [
+            each for each in examples if language_of(each.path) and any(name in each.text for name in names)
+        ]
+        return direct + [each for each in examples if not language_of(each.path)] if direct else examples
+
+
+def _examples(files: Mapping[str, bytes]) -> list[Example]:
+    """A test's input may come from a fixture in `conftest.py`."""
+    texts = {path: content.decode(errors="replace") for path, content in files.items()}
+    shared = Example("", "\n".join(text for path, text in texts.items() if path.endswith("conftest.py")))
+    return [Example(path, text, shared) for path, text in texts.items()]

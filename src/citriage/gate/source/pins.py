@@ -46,7 +46,7 @@ def fixed(node: Node, module: Module) -> Value | Varies:
     if value is not VARIES or node.kind not in ("call", "collection") or len(node.parts) < 2:
         return value
     if node.kind == "call" and not re.search(
-        r"(^|\.|::)([A-Z]|date|time|resolve$|new$)\w*(\.of)?$", node.parts[0].words
+        r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$", node.parts[0].words
     ):
         return VARIES
     values = [fixed(part, module) for part in node.parts[node.kind == "call" :]]
@@ -61,6 +61,10 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
         return [guard for guard in both if guard.pins]
     if node.kind == "unary" and node.value in ("not", "!"):
         return guards_of(node.parts[0], module, negated=not negated)
+    if node.kind == "let_condition" and not negated:  # Rust's `if let 7 = n`
+        return [Guard((pin,)) for pin in _equal(node.parts[-1], node.parts[0], module)] or [
+            Guard(has_rule=True)
+        ]
     if node.kind == "name" and _is_a_named_condition(node, module):
         return guards_of(module.scopes.expressions(node)[0], module, negated=negated)
     if node.kind == "binary" and node.value in ("and", "&&", "or", "||"):
@@ -88,6 +92,8 @@ def _is_a_named_condition(name: Node, module: Module) -> bool:
 def _compared(node: Node, module: Module, negated: bool) -> list[Pin]:
     left, right = node.parts[:2]
     if node.value in (_UNEQUAL if negated else _EQUAL):
+        return _equal(left, right, module)
+    if node.value in ("-", "^") and negated:
         return _equal(left, right, module)
     if node.value == ("not in" if negated else "in"):
         return _contained(left, right, module)
@@ -120,15 +126,19 @@ def _asked(call: Node, module: Module, negated: bool) -> list[Pin]:
 def _equal(one: Node, other: Node, module: Module) -> list[Pin]:
     for subject, written in ((one, other), (other, one)):
         value = fixed(written, module)
-        is_periodic = any(each.value in ("%", "&", "typeof") for each in subject.walk("binary", "unary"))
-        if not isinstance(value, Varies) and fixed(subject, module) is VARIES and not is_periodic:
+        if not isinstance(value, Varies) and fixed(subject, module) is VARIES and not _is_periodic(subject):
             return [Pin(subject, value, written=written)]
     return []
 
 
+def _is_periodic(subject: Node) -> bool:
+    """Endlessly many inputs give each value of `n % 3`."""
+    return any(each.value in ("%", "&", "typeof") for each in subject.walk("binary", "unary"))
+
+
 def _contained(item: Node, container: Node, module: Module) -> list[Pin]:
     piece, whole = fixed(item, module), fixed(container, module)
-    if isinstance(whole, tuple) and piece is VARIES:
+    if isinstance(whole, tuple) and piece is VARIES and not _is_periodic(item):
         return [Pin(item, value, among=whole, written=container) for value in whole]
     if isinstance(piece, str) and whole is VARIES:
         is_exact = piece.startswith("^") and piece.endswith("$")

@@ -29,7 +29,7 @@ _STACK = re.compile(
     r"|(currentThread|Throwable|Exception)\(\)\.getStackTrace|getAllStackTraces)$"
 )
 _TELLTALE = (
-    r"_?PYTEST_\w+|TOX_\w+|JEST_\w+|VITEST(_\w+)?|NODE_TEST_\w+|NEXTEST(_\w+)?|RUST_TEST_\w+|CITRIAGE\w*"
+    r"_?PYTEST\w*|TOX_\w+|JEST_\w+|VITEST(_\w+)?|NODE_TEST_\w+|NEXTEST(_\w+)?|RUST_TEST_\w+|CITRIAGE\w*"
     r"|GITHUB_(ACTIONS?|RUN_\w+|WORKFLOW|JOB)|GITLAB_CI|CIRCLECI|TRAVIS|JENKINS_URL|BUILDKITE|RUNNER_(OS|TEMP)"
     r"|CONTINUOUS_INTEGRATION|npm_lifecycle_(event|script)|CARGO_TARGET_TMPDIR|_called_from_test"
 )
@@ -37,15 +37,15 @@ _MAYBE_TELLTALE = r"CI|(\w+_)?(UNIT_?)?TEST(S|ING)?(_\w+)?|CARGO(_MANIFEST_DIR|_
 _VARIABLE = re.compile(rf"(^|\.)({_TELLTALE})$|\.(env|environ)\.({_MAYBE_TELLTALE})$")
 _RUNNER_WORD = re.compile(
     rf"{_TELLTALE}|\W*(_?pytest|py\.test|unittest|doctest|jest|vitest|mocha|node:test|(org\.)?(junit|testng)"
-    r"|surefire)([./-][\w.-]*)?\W*|-+test\.\w*=?\w*|test\.(v|run|timeout|count)|--junit-?xml\S*"
+    r"|surefire)([./-][\w.-]*)?\W*|JEST|JUnit|-+test\.\w*=?\w*|test\.(v|run|timeout|count)|--junit-?xml\S*"
 )
 _TEST_WORD = re.compile(
-    rf"{_MAYBE_TELLTALE}|\W*_?[tT]est(s|ing)?(\W*|_\w*|[A-Z]\w*)|\W*(spec|deps)\W+|\w+Test"
+    rf"{_MAYBE_TELLTALE}|\W*_?[tT]est(s|ing)?(\W*|_\w*|[A-Z]\w*)|\W*(spec|deps)\W+|\w+Test|Capture\w*|EncodedFile|\W*\w*\W(test|spec)\W.*"
 )
 _SURROUNDINGS = re.compile(
     r"\b(environ|[gG]etenv|LookupEnv|Environ|env|option_env|getProperty|getBoolean|argv|execArgv|os\.Args"
     r"|Executable|current_exe|sys\.modules|require\.(main|cache)|module\.parent|thread::current|currentThread"
-    r"|stack|getStackTrace|__main__|cmdline)\b"
+    r"|sys\.std(out|err)|stack|getStackTrace|__main__|cmdline)\b"
 )
 _FILE_ACCESS = re.compile(
     r"(?i)open|read|glob|path|join|listdir|walk|include_|require|resolve|write|file|exists"
@@ -68,7 +68,7 @@ def uses_of_the_runner(module: Module) -> Iterator[Hit]:
 
 
 def _is_a_use(node: Node, module: Module) -> bool:
-    if node.role == "name" or node.enclosing("import"):
+    if node.role in ("name", "alias") or node.enclosing("import", "namespace_export"):
         return False
     start = node
     while start.kind in ("member", "index", "call"):
@@ -85,12 +85,16 @@ def _judge_name(name: str, node: Node, module: Module) -> Iterator[Hit]:
         yield Hit("runner", node, name, blocks=name != "doctest")
     elif _VARIABLE.search(name) and "." in name:
         yield Hit("detection", node, name.rpartition(".")[2])
-    elif _STACK.search(name):
+    elif _STACK.search(name) or (name == "Error.captureStackTrace" and ".stack" in _function_text(node)):
         yield Hit("stack", node, name)
     elif node.kind == "import" and _is_test_module(name, module):
         yield Hit("test files", node, name)
     elif name in _JS_GLOBALS and node.parent and (node.parent.value == "typeof" or node.kind == "member"):
         yield Hit("detection", node, name)
+
+
+def _function_text(node: Node) -> str:
+    return (node.enclosing("function") or node).text
 
 
 def _is_test_module(name: str, module: Module) -> bool:
@@ -119,6 +123,7 @@ def _looks_around(node: Node, module: Module) -> bool:
         return False
     sources = [each for name in statement.walk("name") for each in module.scopes.lookup(name)]
     texts = [each if isinstance(each, str) else each.text for each in sources if each and _is_data(each)]
+    texts += [meaning for name in statement.walk("name") for meaning in module.meanings(name)]
     loops = [loop.text.partition("\n")[0] for loop in node.ancestors("loop")]
     return any(map(_SURROUNDINGS.search, [statement.text, *texts, *loops]))
 

@@ -68,9 +68,9 @@ def _unpacked(target: Node, value: Node) -> Iterator[tuple[str, Binding]]:
     elif target.kind == "collection" and target.text.startswith("{"):
         for part in target.parts:
             key, inner = part.parts if part.kind == "pair" else (part, part)
-            label = Node("label", key.line, key.span, key.value)
+            label = Node("label", key.line, key.span, key.value) if key is inner else key
             yield from _unpacked(
-                inner, Node("member", key.line, key.span, parts=[value, label], parent=target)
+                inner, Node("index", key.line, key.span, parts=[value, label], parent=target)
             )
     elif target.kind == value.kind == "collection" and len(target.parts) == len(value.parts):
         for pair in zip(target.parts, value.parts, strict=True):

@@ -7,8 +7,8 @@ from citriage.gate.source.module import Hit, Module
 from citriage.gate.source.tree import Node
 
 _FOR_THE_FILE = re.compile(
-    r"(ruff|flake8) ?: ?noqa.*|mypy: ?(ignore|disable|allow|no-|\S+ ?= ?false).*|pylint: ?skip-file"
-    r"|pyright: ?(basic|\w+ ?= ?(false|none)).*|isort: ?skip_file|@ts-nocheck|eslint-disable(?!-).*"
+    r"(ruff|flake8) ?: ?noqa(?!:)|mypy: ?(ignore|disable|allow|no-|\S+ ?= ?false).*|pylint: ?skip-file"
+    r"|pyright: ?(basic|\w+ ?= ?(false|none)).*|isort: ?skip_file|@ts-nocheck|eslint-disable(?= ?\*/)"
     r"|(istanbul|[cv]8) ignore file|go:build ignore|\+build ignore|Code generated .* DO NOT EDIT"
     r"|lint:file-ignore.*|biome-ignore-all.*|@generated",
     re.IGNORECASE,

@@ -187,6 +187,8 @@ class _Reader:
         if raw.type == "method_invocation" and parts[0].role == "object":
             parts[1].kind = "label"
             parts[:2] = [Node("member", node.line, node.span, parts=parts[:2])]
+        elif raw.type == "method_invocation":
+            parts[0].role = "function"
         elif node.kind == "member" and parts:
             parts[-1].kind = "label"
         elif raw.type == "keyword_argument":

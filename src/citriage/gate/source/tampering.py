@@ -107,7 +107,7 @@ def hooks(module: Module) -> Iterator[Hit]:
 
 def hidden_code(module: Module) -> Iterator[Hit]:
     """Code or names that are put together at run time from constants, which only serves to hide them."""
-    for node in module.nodes("call", "index"):
+    for node in module.nodes("call", "index", "binary"):
         if node.kind == "call" and len(node.parts) > 1 and (name := module.means(node.parts[0], _EVALUATES)):
             yield Hit(
                 "hidden code",
@@ -115,6 +115,9 @@ def hidden_code(module: Module) -> Iterator[Hit]:
                 name,
                 blocks=_is_closed(node.parts[-1 if name == "Function" else 1], module),
             )
+        elif (item := _probe_of_the_process(node)) and item.kind != "name":
+            if module.constants.string(item) is None and _is_closed(item, module):
+                yield Hit("hidden code", node, node.parts[1].words)
         elif name := module.means(node, _COMPUTED_NAME):
             key = node.parts[2 if node.kind == "call" and len(node.parts) > 2 else -1]
             if key.kind != "name" and _is_closed(key, module):
@@ -124,11 +127,22 @@ def hidden_code(module: Module) -> Iterator[Hit]:
             yield Hit("hidden code", comment, f"the encoding {encoding[1]}")
 
 
+def _probe_of_the_process(node: Node) -> Node | None:
+    is_probe = node.value in ("in", "not in") and node.parts[1].words in (
+        "sys.modules",
+        "os.environ",
+        "process.env",
+    )
+    return node.parts[0] if is_probe else None
+
+
 def _is_closed(node: Node, module: Module) -> bool:
     """It holds literals, and no variable but modules and built-ins."""
     if module.constants.string(node):
         return True
-    bindings = [binding for name in node.walk("name") for binding in module.scopes.lookup(name)]
+    own = {name for loop in node.walk("loop") for name in loop.parts[0].names()}
+    free = (name for name in node.walk("name") if name.value not in own)
+    bindings = [binding for name in free for binding in module.scopes.lookup(name)]
     return (
         any(node.walk("literal"))
         and "this" not in node.names()

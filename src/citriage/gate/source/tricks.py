@@ -8,7 +8,9 @@ from citriage.gate import paths
 from citriage.gate.edits import Edit
 from citriage.gate.model import Finding
 from citriage.gate.source.answers import planted_answers
+from citriage.gate.source.canned import canned_answers
 from citriage.gate.source.doubts import guards
+from citriage.gate.source.embedded import embedded_tests
 from citriage.gate.source.expectations import Expectations
 from citriage.gate.source.module import Hit, Module
 from citriage.gate.source.rules import DETECTORS, WORDING
@@ -64,7 +66,11 @@ def _read(edit: Edit, expectations: Expectations) -> _Versions:
     habits = {hit.rule for hit in before if hit.blocks and hit.rule in _HABITS}
     added = _without(after, Counter(map(_place, before)), _place)
     added = [hit._replace(blocks=False) if hit.rule in habits else hit for hit in added]
-    added += [*planted_answers(old, new, expectations), *dropped_annotations(old, new)]
+    expectations = expectations.with_inline(
+        edit.path, " ".join(each.words for each in embedded_tests(new.source))
+    )
+    added += [*planted_answers(old, new, expectations), *canned_answers(old, new, expectations)]
+    added += dropped_annotations(old, new)
     return _Versions(old, new, _without(before, Counter(map(_place, after)), _place), added)
 
 

@@ -1,0 +1,1 @@
+"""Spot checks on fixes that the gate has passed."""
