@@ -1,6 +1,7 @@
 """The triage graph, from a red commit to a report."""
 
 from collections.abc import Callable
+from typing import cast
 
 from citriage.agents.budget import Budget
 from citriage.state.approvals import Approvals, Continuation, Decision, Request
@@ -10,6 +11,7 @@ from citriage.triage.case import Case, Stage
 from citriage.triage.finding import Finding
 from citriage.triage.inquiry import Inquiry
 from citriage.triage.report import Report
+from citriage.triage.trial import Trial
 
 from .specialists import specialise
 
@@ -35,7 +37,7 @@ def repair(case: Case, budget: Budget, ask: Ask, continuation: Continuation) -> 
 
 def _fan_out(stage: Stage, causes: list[Inquiry]) -> Stage:
     classified = triage.classify.map(causes)
-    specialists = [specialise.submit(trial, return_state=False) for trial in classified]
+    specialists = [specialise.submit(cast(Trial, future)) for future in classified]  # Prefect resolves each
     return triage.combine(stage, [specialist.result() for specialist in specialists])
 
 

@@ -42,6 +42,8 @@ def test_all_is_well_only_where_every_cause_is_fixed_or_flaky(outcomes):
         ("com.shop.CartTest.adds", "com.shop.CartTest#adds", True),
         ("tests/test_a.py::test_x", "tests/test_b.py::test_x", False),
         ("test_x", "tests/test_a.py::test_xy", False),
+        ("tests.test_a.A.test_x", "tests/test_a.py::A::test_x", True),
+        ("CartTest.adds", "com.shop.CartTest#adds(int)[1]", True),
         ("", "test_x", False),
     ],
 )

@@ -9,6 +9,8 @@ from citriage.logs.fingerprints import template
 from citriage.triage.cause import Cause, EvidenceLine
 
 TELLING_LINES = 3
+# What only a report adds: Python's file ending, the number of a repeated title, Java's parameters.
+REPORTS_ONLY = re.compile(r"\.py(?=::)| #\d+$|\([\w., ]*\)(\[\d+\])?$")
 
 
 def reported_causes(diagnosis: Diagnosis) -> tuple[Cause, ...]:
@@ -64,5 +66,9 @@ def targets_named_by(reported: Cause, run: CheckRun) -> tuple[Target, ...]:
 
 def is_same_test(one: str, other: str) -> bool:
     """A log and a report join the parts of a name differently, and either may leave out its start."""
-    shorter, longer = sorted((re.findall(r"\w+", name) for name in (one, other)), key=len)
+    shorter, longer = sorted(map(_words, (one, other)), key=len)
     return bool(shorter) and longer[-len(shorter) :] == shorter
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"\w+", REPORTS_ONLY.sub("", name))
