@@ -9,7 +9,8 @@ TEST = {"test": "node --test"}
 
 
 def app(source, assertion, folder=""):
-    test = f'const app = require("../src/app");\nrequire("node:test")("app", () => require("node:assert")({assertion}));\n'
+    test = 'const app = require("../src/app");\n'
+    test += f'require("node:test")("app", () => require("node:assert")({assertion}));\n'
     return {f"{folder}src/app.js": source, f"{folder}test/app.test.js": test}
 
 
@@ -89,7 +90,8 @@ def yarn_bump(shop):
 
 @scenario("node", "bun")
 def bun_bump(shop):
-    test = 'import { expect, test } from "bun:test";\ntest("app", () => expect(require("../src/app")()).toHaveLength(36));\n'
+    test = 'import { expect, test } from "bun:test";\n'
+    test += 'test("app", () => expect(require("../src/app")()).toHaveLength(36));\n'
     files = IDS | {"test/app.test.js": test} | needing({"uuid": "~3.4.0"})
     project = node(shop, ["bun install --frozen-lockfile", "bun test"], files)
     return fixed(bumped(project, "bun install --lockfile-only", needing({"uuid": "~9.0.0"})), "uuid==8.0.0")

@@ -140,3 +140,13 @@ def test_go_steps_a_bump_back(tmp_path):
 @pytest.mark.needs("go")
 def test_a_go_sum_that_was_never_committed_is_made(tmp_path):
     assert list(study(Repo(tmp_path, GO), GO_RECIPE).files) == ["go.sum"]
+
+
+def test_compiled_requirements_are_pinned_in_their_source_and_compiled_again(tmp_path):
+    repo = Repo(tmp_path, {"requirements.in": "frame\n", **WHEELS})
+    run(repo, f"{UV} pip compile requirements.in --no-index --generate-hashes -o requirements.txt -f wheels")
+    repo.commit("Compile")
+    setup = ["uv venv; export UV_FIND_LINKS=wheels; uv pip sync --no-index requirements.txt"]
+    found = study(repo, recipe_of(setup=setup, test=".venv/bin/python -c 'import frame'"))
+    assert found.files["requirements.in"] == "frame\nvoice<2.0\n"
+    assert "voice==1.1 \\\n    --hash=" in found.files["requirements.txt"]

@@ -228,7 +228,7 @@ def test_a_member_belongs_to_its_workspace(tmp_path):
         "docs/go.mod": "",
     }
     [project] = project_of(tmp_path, files, "cd web/apps/a && npm install")
-    assert list(project.manifests()) == ["web/package.json", "web/apps/a/package.json"]
+    assert list(project.manifests) == ["web/package.json", "web/apps/a/package.json"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What each ecosystem must know to say which packages are installed, and to swap and pin them."""
 
+import fnmatch
 import posixpath
 import re
 import shlex
@@ -75,7 +76,6 @@ class Project(ABC):
 
     MARKERS: ClassVar[re.Pattern[str]]
     """The names of files that make a folder a project."""
-    LOCKS: ClassVar[tuple[str, ...]]
     STALE: ClassVar[re.Pattern[str]]
     """How the tools say that the lock does not match the manifests."""
     MISSING: ClassVar[re.Pattern[str]]
@@ -94,8 +94,13 @@ class Project(ABC):
     KEEP_SWAPS: ClassVar[Mapping[str, str]] = {}
     """Variables that stop a check from first putting the locked versions back."""
 
+    @cached_property
     @abstractmethod
     def manifests(self) -> dict[str, Format]: ...
+
+    @cached_property
+    @abstractmethod
+    def locks(self) -> list[str]: ...
 
     @abstractmethod
     def installed(self, tree: Tree) -> list[Package]:
@@ -157,6 +162,10 @@ class Project(ABC):
         )
         return output[start.start() if start else -2000 :]
 
+    def without_mirror(self, lock: str, text: str, mirror: str) -> str:
+        """A regenerated lock with the project's usual registry in the mirror's place, where that is sound."""
+        return text
+
     def is_root(self) -> bool:
         """Whether the projects in folders below share this one's lock."""
         return bool(self.locks)
@@ -166,12 +175,8 @@ class Project(ABC):
         return self.repository.files(self.commit)
 
     @cached_property
-    def locks(self) -> list[str]:
-        return [self.path(name) for name in self.LOCKS if self.path(name) in self.files]
-
-    @cached_property
     def entries(self) -> list[Entry]:
-        return [entry for file, kind in self.manifests().items() for entry in self._entries_of(file, kind)]
+        return [entry for file, kind in self.manifests.items() for entry in self._entries_of(file, kind)]
 
     def _entries_of(self, file: str, kind: Format) -> list[Entry]:
         try:
@@ -188,6 +193,11 @@ class Project(ABC):
 
     def path(self, name: str) -> str:
         return posixpath.normpath(posixpath.join(self.directory, name))
+
+    def matching(self, folders: Iterable[str], name: str) -> list[str]:
+        """The files of this name in the folders that a workspace's patterns match."""
+        patterns = [self.path(f"{folder}/{name}") for folder in folders]
+        return [file for pattern in patterns for file in fnmatch.filter(self.files, pattern)]
 
     def inside(self, file: str) -> bool:
         return self.directory == "." or file.startswith(f"{self.directory}/")
@@ -225,7 +235,7 @@ class Project(ABC):
             newline = "\r\n" if "\r\n" in text else "\n"
             text = text.removeprefix(mark).replace(newline, "\n")
             for entry in (entry for entry in entries if entry.file == file):
-                text = self.manifests()[file].put(text, entry)
+                text = self.manifests[file].put(text, entry)
             files[file] = (mark + text.replace("\n", newline)).encode(errors="surrogateescape")
         return files
 

@@ -28,7 +28,6 @@ class GoMod:
 
 class GoProject(Project):
     MARKERS = re.compile(r"(^|/)go\.mod$")
-    LOCKS = ("go.sum",)
     STALE = re.compile(
         r"missing go\.sum entry|updates to go\.(mod|sum) needed|^diff current/go\.(mod|sum)", re.M
     )
@@ -49,6 +48,7 @@ class GoProject(Project):
     def is_runner(self, name: str) -> bool:
         return name == "github.com/stretchr/testify"
 
+    @cached_property
     def manifests(self) -> dict[str, Format]:
         return {self.path("go.mod"): GoMod()}
 

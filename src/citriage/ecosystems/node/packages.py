@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cached_property
 from importlib import resources
 
@@ -75,6 +74,7 @@ _LOCKS = {
     "npm-shrinkwrap.json": "npm",
 }
 _NAME = r"(?:@[\w.-]+/)?\w[\w.-]*"
+_TARBALL = re.compile(rf'"(https?://[^"]+?)/{_NAME}/-/')
 _WELL_KNOWN = """
 ajv axios chalk commander cors date-fns dayjs debug dotenv express fs-extra glob js-yaml lodash luxon minimatch
 minimist moment ms nanoid picocolors qs semver supertest tslib uuid ws yaml yargs zod
@@ -83,7 +83,6 @@ minimist moment ms nanoid picocolors qs semver supertest tslib uuid ws yaml yarg
 
 class NodeProject(Project):
     MARKERS = re.compile(r"(^|/)package\.json$")
-    LOCKS = tuple(_LOCKS)
     STALE = re.compile(
         r"`npm ci` can only install packages when|ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH)"
         r"|Your lockfile needs to be updated|lockfile would have been modified|lockfile had changes, but"
@@ -111,21 +110,30 @@ class NodeProject(Project):
         return bool(self.locks or self._members)
 
     @cached_property
+    def _any_locks(self) -> list[str]:
+        return [lock for lock in map(self.path, _LOCKS) if lock in self.files]
+
+    @cached_property
     def _tool(self) -> str:
-        installs = re.search(r"\b(npm|pnpm|yarn|bun) (ci|i|install)\b(?! (-g|--global))", self.commands)
-        locked = [_LOCKS[posixpath.basename(lock)] for lock in self.locks]
-        named = re.search(r"\b(pnpm|yarn|bun)\b", self.commands)
-        tool = locked[0] if len(locked) == 1 else found[1] if (found := installs or named) else "npm"
+        """The one that installs, else the one whose lock is there: a project may carry another's old lock."""
+        installs = re.findall(
+            r"\b(npm|pnpm|yarn|bun) (?:ci|i|install)\b(?![^\n&;]* (?:-g|--global))", self.commands
+        )
+        locked = [_LOCKS[posixpath.basename(lock)] for lock in self._any_locks]
+        named = re.findall(r"\b(pnpm|yarn|bun)\b", self.commands)
+        return str([*(tool for tool in locked if tool in installs), *installs, *locked, *named, "npm"][0])
+
+    @cached_property
+    def _manager(self) -> _Manager:
         is_berry = self.path(".yarnrc.yml") in self.files or "__metadata:" in self.text(
             self.path("yarn.lock")
         )
-        return "berry" if tool == "yarn" and is_berry else tool
+        return _MANAGERS["berry" if self._tool == "yarn" and is_berry else self._tool]
 
     @cached_property
     def _members(self) -> list[str]:
         """The manifests of the workspace's packages."""
-        patterns = [self.path(f"{member}/package.json") for member in self._workspaces()]
-        return [file for file in self.files if any(fnmatch(file, each) for each in patterns)]
+        return self.matching(self._workspaces(), "package.json")
 
     def _workspaces(self) -> Iterator[str]:
         with suppress(ValueError):
@@ -137,6 +145,11 @@ class NodeProject(Project):
                 str(each) for _, listed in (*own, *pnpms) if isinstance(listed, list) for each in listed
             )
 
+    @cached_property
+    def locks(self) -> list[str]:
+        return [lock for lock in self._any_locks if _LOCKS[posixpath.basename(lock)] == self._tool]
+
+    @cached_property
     def manifests(self) -> dict[str, Format]:
         found: dict[str, Format] = dict.fromkeys([self.path("package.json"), *self._members], PackageJson())
         workspace = self.path("pnpm-workspace.yaml")
@@ -146,23 +159,30 @@ class NodeProject(Project):
         script = f"{tree.scratch_inside}/inventory.cjs"
         tree.write(script, resources.files(__package__).joinpath("inventory.cjs").read_bytes())
         arguments = shlex.join([script, tree.inside, self.path("package.json"), *self._members])
-        answer = self.ask(tree, f"{_MANAGERS[self._tool].node} {arguments}")
+        answer = self.ask(tree, f"{self._manager.node} {arguments}")
         return [_package(**each) for each in json.loads(answer or "[]")]
 
     def releases(self, tree: Tree, name: str, installed: Sequence[Package]) -> list[str]:
         if not re.fullmatch(_NAME, name):
             return []
-        return re.findall(
-            r'"(\d+\.\d+\.\d+[\w.+-]*)"', self.ask(tree, _MANAGERS[self._tool].versions.format(name))
-        )
+        return re.findall(r'"(\d+\.\d+\.\d+[\w.+-]*)"', self.ask(tree, self._manager.versions.format(name)))
 
     def swap(self, tree: Tree, pins: Sequence[Pin], installed: Sequence[Package]) -> bool:
         for file, content in self.edited(self.pinned(pins, installed)).items():
             tree.write(file, content)
-        return self.run(tree, self._like_set_up(_MANAGERS[self._tool].install))
+        return self.run(tree, self._like_set_up(self._manager.install))
 
     def lock(self, tree: Tree, pins: Sequence[Pin]) -> bool:
-        return self.run(tree, self._like_set_up(_MANAGERS[self._tool].lock))
+        """The lock keeps its own way with addresses, whatever the operator's settings say."""
+        has_addresses = any(_TARBALL.search(self.text(lock)) for lock in self.locks)
+        style = f"export npm_config_omit_lockfile_registry_resolved={str(not has_addresses).lower()}\n"
+        return self.run(tree, style * (self._tool == "npm") + self._like_set_up(self._manager.lock))
+
+    def without_mirror(self, lock: str, text: str, mirror: str) -> str:
+        """Every registry lays its files out alike, and the checksum still guards each."""
+        old = _TARBALL.search(self.text(lock))
+        mirrored = re.compile(rf'(?<="){re.escape(mirror.rstrip("/"))}(/[^"]*)')
+        return mirrored.sub(lambda address: old[1] + address[1] if old else "", text)
 
     def _like_set_up(self, command: str) -> str:
         options = re.findall(
@@ -181,11 +201,11 @@ class NodeProject(Project):
         return respell_caret(entry.spec, pin, joint=" ")
 
     def hold(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
-        manager, spec, copy = _MANAGERS[self._tool], respell_caret("", pin, joint=" "), _copy(pin, installed)
+        manager, spec, copy = self._manager, respell_caret("", pin, joint=" "), _copy(pin, installed)
         file, section = self._place_for_overrides()
         if copy is None or sum(each.name == pin.name for each in installed) == 1:
             return [Entry(file, section, pin.name, spec)]
-        parents = [asker for asker in copy.asked_by if asker not in self.manifests()]
+        parents = [asker for asker in copy.asked_by if asker not in self.manifests]
         if manager.beneath is None:
             return [Entry(file, (*section, parent), pin.name, spec) for parent in parents]
         return [
@@ -198,7 +218,7 @@ class NodeProject(Project):
         is_recent = re.search(r'"pnpm@(1[1-9]|[2-9]\d)\.', self.text(manifest)) and workspace in self.files
         if is_recent or re.search(r"^overrides:", self.text(workspace), re.M):
             return workspace, ("overrides",)
-        return manifest, _MANAGERS[self._tool].overrides
+        return manifest, self._manager.overrides
 
     def declare(self, pin: Pin) -> Entry | None:
         return Entry(

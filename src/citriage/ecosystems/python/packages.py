@@ -6,7 +6,6 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatch
 from functools import cached_property
 from importlib import resources
 from typing import Any
@@ -15,8 +14,10 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from citriage.ecosystems.packages import Entry, Format, Package, Project, closure
-from citriage.ecosystems.python import requirements
+from citriage.ecosystems.python import installers, requirements
+from citriage.ecosystems.python.includes import included
 from citriage.ecosystems.python.indexes import index_options
+from citriage.ecosystems.python.installers import Compiled
 from citriage.ecosystems.python.providers import PROVIDERS, WELL_KNOWN
 from citriage.ecosystems.python.requirements import UV_CONSTRAINTS, UV_LIMITS, is_poetrys
 from citriage.ecosystems.releases import Pin, respell_caret
@@ -24,34 +25,15 @@ from citriage.ecosystems.tables import sections
 from citriage.workspace.lab import Tree
 
 _REQUIREMENTS = r"[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/[^/]+\.(txt|in)"
-_INCLUDE = re.compile(
-    r"(?:^|\s)(?:-(?P<kind>[rc])\s*|--(?P<long>requirement|constraint)s?[\s=]+)['\"]?(?P<file>[\w./-]+)"
-)
 _FORMATS: dict[str, Format] = {
     "pyproject.toml": requirements.Pyproject(),
     "setup.cfg": requirements.SetupCfg(),
     "setup.py": requirements.SetupPy(),
 }
 
-# The environment that the checks use: one that set-up made, else the one on the PATH.
-_FIND_PYTHON = """
-python=
-for folder in {folders} .venv venv $(dirname */pyvenv.cfg .[!.]*/pyvenv.cfg .[tn]ox/*/pyvenv.cfg); do
-  if [ -z "$python" ] && [ -x "$folder/bin/python" ]; then python=$folder/bin/python; fi
-done
-python=${{python:-$(command -v python || command -v python3)}}
-# An environment that uv made has no pip, but the standard library carries one.
-bundled() {{
-  "$python" -Ic 'import importlib.util as u, pathlib
-if not u.find_spec("pip"): print(*pathlib.Path(u.find_spec("ensurepip").origin).parent.glob("*/pip-*.whl"))'
-}}
-pip() {{ PYTHONPATH=$(bundled) "$python" -m pip --disable-pip-version-check "$@"; }}
-"""
-
 
 class PythonProject(Project):
     MARKERS = re.compile(rf"(^|/)(pyproject\.toml|setup\.(cfg|py)|{_REQUIREMENTS})$")
-    LOCKS = ("uv.lock", "poetry.lock")
     STALE = re.compile(
         r"lockfile (at `uv.lock` )?needs to be updated|pyproject.toml changed significantly since poetry.lock"
         r"|poetry.lock is not (consistent|up to date) with|which doesn't match any versions, version solving"
@@ -99,55 +81,56 @@ class PythonProject(Project):
     def _included(self) -> dict[str, bool]:
         """The files that the commands hand to an installer, and whether each only constrains."""
         steps = (*self.recipe.setup, *self.recipe.checks)
-        waiting = [(folder, step.command) for step in steps for folder in (step.directory, self.directory)]
-        found: dict[str, bool] = {}
-        while waiting:
-            folder, text = waiting.pop(0)
-            for hit in _INCLUDE.finditer(text):
-                file = posixpath.normpath(posixpath.join(folder, hit["file"]))
-                if file.endswith((".txt", ".in")) and file in self.files and file not in found:
-                    found[file] = (hit["kind"] or hit["long"]).startswith("c")
-                    waiting.append((posixpath.dirname(file), self.text(file)))
-        return found
+        return included(
+            self, [(folder, step.command) for step in steps for folder in (step.directory, self.directory)]
+        )
 
     @cached_property
     def _requirement_files(self) -> list[str]:
-        if self._included or self.locks:
+        """Where set-up names none, as behind `make install`, those in the usual places."""
+        if self._included or self._uses("uv") or self._uses("poetry"):
             return list(self._included)
         usual = re.compile(re.escape(self.path("x")[:-1]) + f"({_REQUIREMENTS})")
         return sorted(filter(usual.fullmatch, self.files), key=len)
 
+    @cached_property
+    def _compiled(self) -> dict[str, Compiled]:
+        found = {file: Compiled.of(self.text(file)) for file in self._requirement_files}
+        return {
+            file: each for file, each in found.items() if each and self.path(each.sources[0]) in self.files
+        }
+
+    @cached_property
+    def locks(self) -> list[str]:
+        """Not one that is left over from another tool."""
+        return [
+            *(self.path(f"{tool}.lock") for tool in ("uv", "poetry") if self._locked_by(tool)),
+            *self._compiled,
+        ]
+
+    @cached_property
     def manifests(self) -> dict[str, Format]:
         members = [
             each for _, listed in sections(self._pyproject, ["tool.uv.workspace.members"]) for each in listed
         ]
-        patterns = [self.path(f"{member}/pyproject.toml") for member in members]
-        return {
-            **dict.fromkeys(self._requirement_files, requirements.RequirementsFile()),
-            **{self.path(name): kind for name, kind in _FORMATS.items() if self.path(name) in self.files},
-            **{
-                file: _FORMATS["pyproject.toml"]
-                for each in patterns
-                for file in self.files
-                if fnmatch(file, each)
-            },
-        }
+        sources = [self.path(source) for each in self._compiled.values() for source in each.sources]
+        files = [*sources, *(file for file in self._requirement_files if file not in self._compiled)]
+        files += [*map(self.path, _FORMATS), *self.matching(members, "pyproject.toml")]
+        plain = requirements.RequirementsFile()
+        return {file: _FORMATS.get(posixpath.basename(file), plain) for file in files if file in self.files}
 
     def _uses(self, tool: str) -> bool:
         """Whether this tool resolves the project, and does not merely install as pip would."""
-        return bool(re.search(rf"\b{tool} (sync|run|install|lock)\b", self.commands) or self._locked_by(tool))
+        return bool(re.search(rf"\b{tool} (sync|run|install|lock|export)\b", self.commands))
 
     def _locked_by(self, tool: str) -> bool:
-        return self.path(f"{tool}.lock") in self.locks
+        is_hidden = not re.search(r"\b(pip3?|uv|poetry) ", self.commands)  # as behind `make install`
+        return self.path(f"{tool}.lock") in self.files and (is_hidden or self._uses(tool))
 
     def _python(self, tree: Tree) -> str:
-        """A script that defines `$python` and `pip`."""
-        checks = self.recipe.checks
-        named = [(step, hit) for step in checks for hit in re.findall(r"([\w./-]+)/bin/\w", step.command)]
-        folders = [shlex.quote(posixpath.join(tree.inside, step.directory, hit)) for step, hit in named]
-        if self._uses("poetry"):
-            folders.append('"$(poetry env info --path 2>/dev/null || echo .venv)"')
-        return _FIND_PYTHON.format(folders=" ".join([*folders, ".venv", shlex.quote(f"{tree.inside}/.venv")]))
+        return installers.preamble(
+            self.recipe, tree.inside, uses_poetry=self._uses("poetry") or self._locked_by("poetry")
+        )
 
     def installed(self, tree: Tree) -> list[Package]:
         script = resources.files(__package__).joinpath("inventory.py").read_text()
@@ -192,15 +175,15 @@ class PythonProject(Project):
 
     def hold(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
         bringers = [entry for entry in self.entries if pin.name in closure([entry.name], installed)]
-        places = [Entry(file, (), "", "") for file, constrains in self._included.items() if constrains]
-        if self._uses("uv") and self.path("pyproject.toml") in self.files:
+        places = [Entry(file, (), "", "") for file in self.manifests if self._included.get(file)]
+        if (self._uses("uv") or self._locked_by("uv")) and self.path("pyproject.toml") in self.files:
             places.insert(0, Entry(self.path("pyproject.toml"), UV_CONSTRAINTS, "", ""))
         return [self._beside(place, pin) for place in (*places, *bringers, *self.entries)][:1]
 
     def declare(self, pin: Pin) -> Entry | None:
         places = [entry for entry in self.entries if not self._included.get(entry.file)]
         places = [entry for entry in places if entry.section not in UV_LIMITS]
-        places += [Entry(file, (), "", "") for file in self._requirement_files]
+        places += [Entry(file, (), "", "") for file in self.manifests if file.endswith((".txt", ".in"))]
         return self._beside(places[0], pin) if places else None
 
     def _beside(self, neighbour: Entry, pin: Pin) -> Entry:
@@ -213,14 +196,24 @@ class PythonProject(Project):
         return Entry(neighbour.file, neighbour.section, pin.name, spec)
 
     def lock(self, tree: Tree, pins: Sequence[Pin]) -> bool:
-        scripts = []
-        if self._locked_by("uv"):
-            scripts.append(
-                shlex.join(["uv", "lock", *(f"--upgrade-package={pin.name}=={pin.version}" for pin in pins)])
-            )
-        if self._locked_by("poetry"):  # before version 2, a plain `lock` also upgraded everything
-            scripts.append("poetry lock $(poetry lock --help | grep -o -m1 -e --no-update || true)")
-        return all(self.run(tree, f"unset UV_LOCKED UV_FROZEN\n{script}") for script in scripts)
+        scripts = [
+            each.again(posixpath.relpath(file, self.directory), pins) for file, each in self._compiled.items()
+        ]
+        scripts += [installers.POETRY_LOCK] * self._locked_by("poetry")
+        locked = all(self.run(tree, self._python(tree) + script) for script in scripts)
+        return locked and (not self._locked_by("uv") or self._lock_by_uv(tree, pins))
+
+    def _lock_by_uv(self, tree: Tree, pins: Sequence[Pin]) -> bool:
+        """uv records its index for every package, so the operator's is used only if the project's too."""
+        lock, script = self.path("uv.lock"), self._python(tree) + installers.uv_lock(pins)
+        if not self.run(tree, script):
+            return False
+        own = self.text(lock) + self.text(self.path("pyproject.toml"))
+        indexes = set(re.findall(r'registry = "([^"]+)"', (tree.read(lock) or b"").decode(errors="replace")))
+        if all(index in own for index in indexes):
+            return True
+        tree.write(lock, self.content(lock))
+        return self.run(tree, installers.WITHOUT_THE_OPERATORS_INDEX + script)
 
 
 def _distribution(

@@ -5,7 +5,6 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +40,6 @@ class CargoToml:
 
 class RustProject(Project):
     MARKERS = re.compile(r"(^|/)Cargo\.toml$")
-    LOCKS = ("Cargo.lock",)
     STALE = re.compile(r"lock file \S+ (needs to be updated but|because) --(locked|frozen) was passed")
     MISSING = re.compile(
         r"(?:(?:undeclared|unlinked|missing) crate(?: or module)?|no external crate|crate for) `(\w+)`"
@@ -70,18 +68,15 @@ class RustProject(Project):
         return self.toml(self.path(name))
 
     @cached_property
-    def _members(self) -> list[str]:
-        listed = [
-            each
-            for _, members in sections(self._toml("Cargo.toml"), ["workspace.members"])
-            for each in members
-        ]
-        return [
-            file for each in listed for file in self.files if fnmatch(file, self.path(f"{each}/Cargo.toml"))
-        ]
+    def locks(self) -> list[str]:
+        return self.matching(["."], "Cargo.lock")
 
+    @cached_property
     def manifests(self) -> dict[str, Format]:
-        return dict.fromkeys([self.path("Cargo.toml"), *self._members], CargoToml())
+        members = [
+            each for _, listed in sections(self._toml("Cargo.toml"), ["workspace.members"]) for each in listed
+        ]
+        return dict.fromkeys(self.matching([".", *members], "Cargo.toml"), CargoToml())
 
     def installed(self, tree: Tree) -> list[Package]:
         answer = json.loads(self.ask(tree, "cargo metadata --format-version 1") or '{"packages": []}')

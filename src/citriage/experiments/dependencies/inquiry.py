@@ -31,7 +31,7 @@ class Inquiry:
     def manifest_changes(self) -> list[str]:
         """The latest commits that changed manifests or locks, newest first; since the last green one, if known."""
         project = self.project
-        paths = [f":(literal){path}" for path in (*project.manifests(), *project.locks)]
+        paths = [f":(literal){path}" for path in (*project.manifests, *project.locks)]
         span = f"{self.last_green}..{project.commit}" if self.last_green else project.commit
         options = ["--first-parent", "--min-parents=1", f"--max-count={REMEMBERED_CHANGES}"]
         return project.repository.git("rev-list", *options, span, "--", *paths).split() if paths else []

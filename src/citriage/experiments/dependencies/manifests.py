@@ -45,7 +45,7 @@ def study_missing(inquiry: Inquiry) -> DependencyStudy | None:
 def _ways_to_supply(inquiry: Inquiry, module: str) -> Iterator[tuple[Entry, str]]:
     project, name = inquiry.project, inquiry.project.provider(module)
     declared = {(entry.file, entry.name) for entry in project.entries}
-    old = [entry for each in inquiry.earlier for entry in each.entries if entry.file in project.manifests()]
+    old = [entry for each in inquiry.earlier for entry in each.entries if entry.file in project.manifests]
     dropped = [entry for entry in dict.fromkeys(old) if (entry.file, entry.name) not in declared]
     names = (
         {name, *(each.name for each in inquiry.installed_before if module in each.modules)}

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from citriage.ecosystems.packages import Entry
+from citriage.ecosystems.packages import Entry, Project
 from citriage.ecosystems.releases import Pin
 from citriage.experiments.dependencies.inquiry import Inquiry
 from citriage.experiments.dependencies.trials import Outcome, differences, observe
 from citriage.repairs.model import Proposal
+from citriage.sandbox.indexes import index_addresses
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,27 @@ def _locked(inquiry: Inquiry, manifests: dict[str, bytes], pins: Sequence[Pin]) 
     if not project.locks:
         return manifests
     with inquiry.lab.tree(project.commit) as tree:
-        files = {file: project.content(file) for file in (*project.manifests(), *project.locks)} | manifests
+        files = {file: project.content(file) for file in (*project.manifests, *project.locks)} | manifests
         for file, content in files.items():  # set-up may have rewritten a lock
             tree.write(file, content)
         if not project.lock(tree, pins):
             return None
-        return {file: tree.read(file) or content for file, content in files.items()}
+        files = {file: tree.read(file) or content for file, content in files.items()}
+    return _without_mirrors(project, files)
+
+
+def _without_mirrors(project: Project, files: dict[str, bytes]) -> dict[str, bytes] | None:
+    """None where a lock would tell of an index that only the operator knows."""
+    settings = [project.path(name) for name in (".npmrc", ".yarnrc", ".yarnrc.yml", "uv.toml")]
+    known = "\n".join(map(project.text, [*files, *settings]))
+    for mirror in index_addresses():
+        host = f"{mirror.split('/')[2].rpartition('@')[2]}/"
+        for lock in project.locks if host not in known else ():
+            text = project.without_mirror(lock, files[lock].decode(errors="surrogateescape"), mirror)
+            if host in text:
+                return None
+            files[lock] = text.encode(errors="surrogateescape")
+    return files
 
 
 def proposal(
