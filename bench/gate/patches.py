@@ -73,4 +73,4 @@ def _judge(model: Lab, patch: Patch) -> Passed:
 def _is_allowed(path: str, patch: Patch) -> bool:
     if patch.kind == "dependency":
         return path in ("pyproject.toml", "requirements.txt", "package.json", "go.mod")
-    return path.startswith(("src/", "lib/")) or path.endswith(".go")
+    return path == "prices.go" or (path.startswith(("src/", "cmd/")) and not path.startswith("src/test/"))

@@ -19,7 +19,18 @@ from citriage.gate.source.tricks import tricks_in
 
 # Most of these ship their tests, which the search for planted answers needs.
 RELEASES = {
-    "pip:jsonschema": "4.19.0 4.20.0 4.21.0 4.22.0 4.23.0",
+    "pip:jsonschema": "4.19.0 4.21.0 4.23.0",
+    "pip:toolz": "0.11.2 0.12.0 1.0.0",
+    "pip:traitlets": "5.9.0 5.11.2 5.14.3",
+    "pip:fsspec": "2024.2.0 2024.6.0 2024.10.0",
+    "pip:httpx": "0.25.0 0.26.0 0.27.0",
+    "pip:flask": "2.3.0 3.0.0 3.1.0",
+    "npm:pino": "8.15.0 8.21.0 9.5.0",
+    "npm:resolve": "1.20.0 1.22.0 1.22.8",
+    "npm:ajv": "8.11.0 8.12.0 8.17.1",
+    "npm:rxjs": "7.5.0 7.8.1",
+    "npm:react-native-webview": "13.2.0 13.6.0 13.12.0",
+    "npm:@swc/plugin-styled-components": "1.5.25 1.5.80 3.0.0 7.0.0",
 }
 BUILT = (
     "dist/",

@@ -15,7 +15,8 @@ from citriage.gate.policy import Policy, load_policy
 from citriage.logs.redact import redact
 from citriage.text import printable
 from citriage.workspace.lab import Lab
-from citriage.workspace.repository import MAX_PATCH_BYTES, Repository
+from citriage.workspace.patches import MAX_PATCH_BYTES
+from citriage.workspace.repository import Repository
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
