@@ -42,6 +42,13 @@ def test_go(project):
     assert "broken" not in partial.output
 
 
+@pytest.mark.needs("go")
+def test_go_leaving_early_is_red(project):
+    source = 'package m\nimport ("syscall"; "testing")\nfunc TestLeaves(*testing.T) { syscall.Exit(0) }\n'
+    result = project({"go.mod": GO["go.mod"], "a_test.go": source}).run("go test -vet=off")
+    assert (result.exit_code, result.failed_tests) == (0, ["shop.example/m::TestLeaves"])
+
+
 def crate(name, library="", integration="#[test] fn works() {}\n"):
     return {
         f"{name}/Cargo.toml": f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -57,7 +64,10 @@ RUST_LIBRARY = """
     pub fn one() -> u8 { 1 }
 
     #[test] fn fails() { assert_eq!(one(), 2); }
-    #[test] #[should_panic] fn panics() { panic!() }
+    #[test] #[should_panic] fn panics() {
+        std::io::Write::write(&mut std::io::stderr(), b"noise from a logger").unwrap();
+        panic!()
+    }
     #[test] #[ignore = "slow"] fn ignored() {}
 """
 
@@ -67,14 +77,14 @@ def test_cargo(project):
     workspace = {"Cargo.toml": '[workspace]\nmembers = ["my-cart", "quits"]\nresolver = "2"\n'}
     quitting = "#[test] fn works() { std::process::exit(0) }\n"
     made = project(workspace | crate("my-cart", RUST_LIBRARY) | crate("quits", integration=quitting))
-    result = made.run("cargo test -q -- --nocapture --test-threads 2")
+    result = made.run("cargo test -q -- --nocapture --test-threads 1")
     assert {name: case.outcome for name, case in result.tests.items()} == {
         "my-cart/src/lib.rs::fails": "failed",
         "my-cart/src/lib.rs::panics": "passed",
         "my-cart/src/lib.rs::ignored": "skipped",
         "my-cart/src/lib.rs::doc::one": "failed",
         "my-cart/tests/api.rs::works": "passed",
-        "quits/tests/api.rs": "failed",
+        "quits/tests/api.rs::works": "failed",
     }
     assert "left: 1" in result.tests["my-cart/src/lib.rs::fails"].message
     partial = made.run("cargo test --verbose", ["my-cart/src/lib.rs::panics"])
@@ -98,10 +108,12 @@ def test_only_the_junit_reports_of_this_run_are_read(project, folder):
     made = project({"pom.xml": "", "fresh.xml": SUREFIRE, f"core/{folder}/TEST-old.xml": stale})
     os.utime(made.tree.path / f"core/{folder}/TEST-old.xml", (time.time() + 3600,) * 2)
     assert made.run("true").tests is None
-    assert made.outcomes(f"sleep 0.02; cp fresh.xml core/{folder}/TEST-new.xml") == {
+    writing = f"sleep 0.02; cp fresh.xml core/{folder}/TEST-a.xml; sed s/Db/Net/ fresh.xml >core/{folder}/TEST-b.xml"
+    assert made.outcomes(writing) == {
         "core::shop.CartTest#adds": "passed",
         "core::shop.CartTest#totals(int)[1]": "failed",
         "core::shop.CartTest#later": "skipped",
         "core::shop.DbTest": "failed",
+        "core::shop.NetTest": "failed",
     }
     assert made.run("true").tests is None

@@ -69,6 +69,18 @@ def test_leaving_early_or_failing_to_load_is_red(project, runner):
     assert "nowhere" in result.tests[FILE].message
 
 
+def test_node_runs_a_wanted_subtest_but_not_its_neighbours(project):
+    source = """
+        const { describe, it, test } = require("node:test");
+        test("parent", (t) => t.test("child", () => {}));
+        describe("suite", () => { it("wanted", () => {}); it("other", () => console.log("SLOW")); });
+    """
+    wanted = ["a.test.js > parent > child", "a.test.js > suite > wanted"]
+    result = project({"a.test.js": source}).run("node --test", wanted)
+    assert result.state(wanted) == "green"
+    assert "SLOW" not in result.output
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -56,7 +56,8 @@ class Failure:
         """Equal for failures that have one cause by their origin alone."""
         if not self.case:
             return f"{self.result.name} {self.diagnosis.fingerprint}"
-        return self.case.origin or self.test.partition("[")[0]
+        said = self.case.message not in ("", STOPPED)
+        return self.case.origin or (fingerprint(self.case.message) if said else self.test)
 
     def links(self) -> Iterator[str]:
         """What it may share with failures from other places."""
@@ -116,12 +117,13 @@ def _targets(failures: list[Failure]) -> tuple[Target, ...]:
 
 def _evidence(failure: Failure) -> tuple[EvidenceLine, ...]:
     """Numbered as in the check's output where that shows the line, else as in the runner's report."""
-    numbers: dict[str, int] = {}
-    if failure.case:
-        for number, line in enumerate(failure.result.output.split("\n"), 1):
-            numbers.setdefault(line.strip(), number)
-    lines = failure.diagnosis.evidence
-    return tuple(EvidenceLine(line=numbers.get(text.strip(), line), text=text) for line, text in lines)
+    output, evidence = failure.result.output, []
+    for line, text in failure.diagnosis.evidence:
+        start = output.find(text.strip()) if failure.case else -1
+        evidence.append(
+            EvidenceLine(line=output.count("\n", 0, start) + 1 if start >= 0 else line, text=text)
+        )
+    return tuple(evidence)
 
 
 def _excerpt(failures: list[Failure]) -> str:

@@ -66,7 +66,7 @@ class _Session:
     def record(self, checks: Sequence[Step]) -> list[_Call]:
         for check in checks:
             command = _BY_FULL_PATH.sub(r'bash "$CITRIAGE_PROBE/native.sh" \1 \g<0>', check.command)
-            self._watch(check.model_copy(update={"command": command}))
+            self._watch(check.but(command=command))
         return list(self._new_calls())
 
     def fix(self, calls: list[_Call]) -> Iterator[str]:

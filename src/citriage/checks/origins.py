@@ -43,8 +43,8 @@ def with_origins(result: CheckResult, tree: Tree) -> CheckResult:
     roots = _roots({subject for subject in subjects.values() if subject}, sources)
     for name, subject in subjects.items():
         origin = f"{roots[subject].path}: {roots[subject].name}()" if subject else traces[name].place
-        tests[name] = tests[name].model_copy(update={"origin": origin})
-    return result.model_copy(update={"tests": tests})
+        tests[name] = tests[name].but(origin=origin)
+    return result.but(tests=tests)
 
 
 def _trace(case: CaseResult, result: CheckResult, sources: Sources) -> _Trace:

@@ -16,6 +16,7 @@ from pathlib import Path
 from citriage.checks.ecosystems import RUNNERS
 from citriage.checks.model import CheckResult
 from citriage.ecosystems.testing import Selection
+from citriage.errors import CitriageError
 from citriage.recipe.model import Step
 from citriage.sandbox import Completed
 from citriage.workspace.files import remove
@@ -24,12 +25,16 @@ from citriage.workspace.lab import Tree
 REPORT_LIMIT = 64 * 2**20
 """Bytes, for all the reports of one run together."""
 
+LONGEST_VARIABLE = 100_000
+"""Bytes. Linux starts no program with one much longer, and so wide a selection runs the whole check."""
+
 SHARED = Path(__file__).parent / "injected"
 _FINISH = 'for script in "$CITRIAGE_PROBE"/*.finish; do bash "$script" || true; rm "$script"; done'
 
 
-class ReportTooLarge(Exception):
-    pass
+class ReportTooLarge(CitriageError):
+    def __init__(self) -> None:
+        super().__init__(f"the reports of one check are over the limit of {REPORT_LIMIT // 2**20} MiB")
 
 
 @dataclass(frozen=True)
@@ -50,16 +55,7 @@ class Probe:
         return done
 
     def _variables(self) -> dict[str, str]:
-        variables = {"CITRIAGE_PROBE": self.inside, "CITRIAGE_ROOT": self.tree.inside}
-        if self.selection.tests is not None:
-            variables["CITRIAGE_PARTIAL"] = "1"
-        if self.selection.serial:
-            variables["CITRIAGE_SERIAL"] = "1"
-        if self.selection.hash_seed is not None:
-            variables |= {"CITRIAGE_SEEDED": "1", "PYTHONHASHSEED": str(self.selection.hash_seed)}
-        for runners in RUNNERS.values():
-            variables |= runners.variables(self.selection)
-        return variables
+        return {"CITRIAGE_PROBE": self.inside, "CITRIAGE_ROOT": self.tree.inside} | _steering(self.selection)
 
     def files(self, *suffixes: str) -> Iterator[tuple[str, str]]:
         """The suffix and text of each plain file of these kinds, in the order of their names."""
@@ -78,6 +74,8 @@ class Probe:
 
 @contextmanager
 def open_probe(tree: Tree, selection: Selection) -> Iterator[Probe]:
+    if any(len(value.encode()) > LONGEST_VARIABLE for value in _steering(selection).values()):
+        selection = selection.but(tests=None)
     folder = Path(tempfile.mkdtemp(prefix="probe-", dir=tree.scratch))
     try:
         _furnish(folder)
@@ -86,6 +84,19 @@ def open_probe(tree: Tree, selection: Selection) -> Iterator[Probe]:
         yield Probe(tree, f"{tree.scratch_inside}/{folder.name}", selection, folder)
     finally:
         remove(folder)
+
+
+def _steering(selection: Selection) -> dict[str, str]:
+    variables = {}
+    if selection.tests is not None:
+        variables["CITRIAGE_PARTIAL"] = "1"
+    if selection.serial:
+        variables["CITRIAGE_SERIAL"] = "1"
+    if selection.hash_seed is not None:
+        variables |= {"CITRIAGE_SEEDED": "1", "PYTHONHASHSEED": str(selection.hash_seed)}
+    for runners in RUNNERS.values():
+        variables |= runners.variables(selection)
+    return variables
 
 
 def _furnish(folder: Path) -> None:

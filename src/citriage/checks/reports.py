@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from citriage.checks.ecosystems import RUNNERS
 from citriage.checks.events import read_events
 from citriage.checks.model import WORST_FIRST, CaseResult, CheckResult
-from citriage.checks.probe import REPORT_LIMIT, Probe, ReportTooLarge
+from citriage.checks.probe import Probe, ReportTooLarge
 from citriage.ecosystems.testing import Reader, Report
 from citriage.logs.redact import redact
 
@@ -19,18 +19,16 @@ READERS: dict[str, Reader] = {".events": read_events} | {
 def with_reports(result: CheckResult, probe: Probe) -> CheckResult:
     try:
         reports = list(_read(probe))
-    except ReportTooLarge:
-        reason = f"the runners' reports are over the limit of {REPORT_LIMIT // 2**20} MiB"
-        return result.model_copy(update={"unfinished": reason})
+    except ReportTooLarge as refusal:
+        return result.but(unfinished=str(refusal))
     if not reports:
         return result
     stopped = next((report.call.runner for report in reports if not report.finished), None)
-    update = {
-        "tests": merge_cases(_cases(reports)),
-        "calls": tuple(report.call for report in reports),
-        "unfinished": stopped and f"{stopped} stopped before it had run all its tests",
-    }
-    return result.model_copy(update=update)
+    return result.but(
+        tests=_merged(_cases(reports)),
+        calls=tuple(report.call for report in reports),
+        unfinished=stopped and f"{stopped} stopped before it had run all its tests",
+    )
 
 
 def _read(probe: Probe) -> Iterator[Report]:
@@ -42,17 +40,16 @@ def _cases(reports: list[Report]) -> Iterator[tuple[str, CaseResult]]:
     for call, report in enumerate(reports):
         for name, case in report.cases:
             message = _shorten(redact(case.message)) if case.message else ""
-            update = {"call": call, "message": message, "passes": int(case.outcome == "passed")}
-            yield name, case.model_copy(update=update)
+            yield name, case.but(call=call, message=message, passes=int(case.outcome == "passed"))
 
 
-def merge_cases(cases: Iterable[tuple[str, CaseResult]]) -> dict[str, CaseResult]:
+def _merged(cases: Iterable[tuple[str, CaseResult]]) -> dict[str, CaseResult]:
     """A test that ran several times has failed if it failed once."""
     merged: dict[str, CaseResult] = {}
     for name, case in cases:
         if earlier := merged.get(name):
             worst = min(earlier, case, key=lambda seen: WORST_FIRST.index(seen.outcome))
-            case = worst.model_copy(update={"passes": earlier.passes + case.passes})
+            case = worst.but(passes=earlier.passes + case.passes)
         merged[name] = case
     return merged
 

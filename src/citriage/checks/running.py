@@ -82,6 +82,6 @@ def _narrowed(result: CheckResult, wanted: Sequence[str]) -> CheckResult:
         or any(is_within(name, group) for group in groups)
         or (case.group and any(is_within(test, name) for test in wanted))
     }
-    result = result.model_copy(update={"tests": tests})
+    result = result.but(tests=tests)
     # What else makes the command fail, such as a coverage threshold, says nothing about these tests.
-    return result.model_copy(update={"exit_code": 0}) if result.state(wanted) == "green" else result
+    return result.but(exit_code=0) if result.state(wanted) == "green" else result

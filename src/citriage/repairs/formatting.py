@@ -20,11 +20,11 @@ def propose_formatting(lab: Lab, commit: str, checks: Sequence[str] | None = Non
     patch = lab.repository.diff(commit, fixed.commit)
     if not patch:
         return None
-    fixers = " and ".join(f"`{name}`" for name in fixed.fixers)
+    fixers = ", ".join(fixed.fixers)
     return Proposal(
         kind="format",
         method="formatter",
         patch=patch,
-        title=f"Apply {fixers.replace('`', '')}",
-        explanation=f"Exactly what the repository's own {fixers} made of this commit, with safe fixes only.",
+        title=f"Apply {fixers}",
+        explanation=f"Exactly what the repository's own fixers ({fixers}) make, with safe fixes only.",
     )

@@ -13,7 +13,7 @@ from citriage.ecosystems.testing import STOPPED, Report, Runners, Selection
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _NAME = re.compile(r"(?P<package>[\w.~/-]+)(?:::(?P<test>(?:Test|Example|Fuzz)\w*)(?:/.*)?)?")
-_TEST_FILE = re.compile(r"([\w.-]+_test\.go):\d+")
+_TEST_FILE = re.compile(r"(?<![\w.-])([\w.-]+_test\.go):\d+")
 
 
 class _Event(BaseModel):
@@ -49,7 +49,8 @@ class _Log:
             self._take(event)
 
     def _take(self, event: _Event) -> None:
-        if event.action in ("start", "run"):
+        # A benchmark that passes gets no closing event.
+        if event.action in ("start", "run") and not event.test.startswith("Benchmark"):
             self.open[event.name] = event
         elif event.action in _OUTCOMES:
             self.open.pop(event.name, None)
@@ -69,18 +70,23 @@ class _Log:
 
     def _end(self, event: _Event, outcome: Outcome) -> None:
         output = self.output.pop(event.name, [])
+        # Where the process leaves with 0, the package's pass is credited to the test that was running.
+        if event.test and outcome == "passed" and not any("--- PASS" in line for line in output):
+            outcome, output = "failed", [STOPPED]
         if outcome == "failed":
-            self.explained |= {event.package, event.name.rpartition("/")[0]} if event.test else set()
-            if event.test and event.name in self.explained and len(output) > 1:
-                self.explained.remove(event.name)
-        if (event.name in self.explained and outcome == "failed") or not (event.test or outcome == "failed"):
-            return
-        message = "".join(self.output.get(event.failed_build, []) + output) if outcome == "failed" else ""
-        file = self._file(event.package, message)
-        case = CaseResult(
-            outcome=outcome, message=message, file=file, seconds=event.seconds, group=not event.test
-        )
-        self.cases.append((event.name, case))
+            self._fail(event, output)
+        elif event.test:
+            self.cases.append((event.name, CaseResult(outcome=outcome, seconds=event.seconds)))
+
+    def _fail(self, event: _Event, output: list[str]) -> None:
+        has_own_error = event.test and any(_TEST_FILE.search(line) for line in output)
+        if event.name not in self.explained or has_own_error:
+            message = "".join(self.output.get(event.failed_build, []) + output)
+            file = self._file(event.package, message)
+            case = CaseResult(outcome="failed", message=message, file=file, group=not event.test)
+            self.cases.append((event.name, case.but(seconds=event.seconds)))
+        if event.test:
+            self.explained |= {event.package, f"{event.package}::{event.test.rpartition('/')[0]}"}
 
     def _file(self, package: str, message: str) -> str | None:
         module = max(

@@ -49,23 +49,24 @@ def _files(tests: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(test.partition(_SEPARATOR)[0] for test in tests))
 
 
+def _title_pattern(tests: Sequence[str]) -> str:
+    """Empty where a whole file is wanted."""
+    titles = [re.sub(r" #\d+$", "", test.rpartition(_SEPARATOR)[2]) for test in tests]
+    pattern = "|".join(_SPECIAL.sub(r"\\\g<0>", title) for title in titles)
+    return pattern if all(_SEPARATOR in test for test in tests) else ""
+
+
 def _variables(selection: Selection) -> dict[str, str]:
-    return {"CITRIAGE_JS_FILES": "\n".join(filter(_SCRIPT.search, _files(selection.tests or ())))}
+    tests = [test for test in selection.tests or () if _SCRIPT.search(test.partition(_SEPARATOR)[0])]
+    return {"CITRIAGE_JS_FILES": "\n".join(_files(tests)), "CITRIAGE_JS_TITLES": _title_pattern(tests)}
 
 
 def _rerun(command: str, title_option: str, serial_option: str = "") -> Rerun:
     def words(call: RunnerCall, tests: Sequence[str], selection: Selection) -> list[str]:
-        titles = [re.sub(r" #\d+$", "", test.rpartition(_SEPARATOR)[2]) for test in tests]
-        pattern = "|".join(_SPECIAL.sub(r"\\\g<0>", title) for title in titles)
-        whole_file = any(_SEPARATOR not in test for test in tests)
-        options = [serial_option] if serial_option and selection.serial else []
-        options += [] if whole_file else [f"{title_option}={pattern}"]
-        return [
-            *command.split(),
-            *call.options,
-            *options,
-            *(from_directory(call, file) for file in _files(tests)),
-        ]
+        serial = [serial_option] if serial_option and selection.serial else []
+        titles = [f"{title_option}={pattern}"] if (pattern := _title_pattern(tests)) else []
+        files = [from_directory(call, file) for file in _files(tests)]
+        return [*command.split(), *call.options, *serial, *titles, *files]
 
     return words
 

@@ -15,13 +15,14 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m|\x1b\(B")
 _TARGET = re.compile(
     r"^ +(?:Running (?:.*\(|`(?:\w+=\S+ )*)(?:[^`() ]*/)?([\w.-]+-[0-9a-f]{16})\b.*|Doc-tests (\S+))$", re.M
 )
-_PLAN = re.compile(r"^running (\d+) tests?$", re.M)
+_PLAN = re.compile(r"^running \d+ tests?$", re.M)
 _RESULT = re.compile(
-    r"^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored|$)", re.M
+    r"test ([\w:#]{1,500}|\S{1,500} - [^\n(]{0,500}\(line \d+\))(?: - [a-z ]{1,20})? \.\.\. (ok|FAILED|ignored)?"
 )
 _SUMMARY = re.compile(r"^test result: ", re.M)
 _FAILURE = re.compile(r"^---- (.+) stdout ----$|^failures:$", re.M)
 _DOCTEST = re.compile(r"(?P<file>.+?) - (?P<item>.*?) ?\(line (?P<line>\d+)\)")
+_ENDING = 3000
 _CRASH = re.compile(r"process didn't exit successfully")
 
 
@@ -62,23 +63,28 @@ def _sources(building: str, root: str) -> dict[str, str]:
 
 
 def _read_target(report: Report, source: str, listing: str, *, is_doc: bool) -> None:
-    sections = _FAILURE.split(listing)
-    messages = dict(zip(sections[1::2], sections[2::2], strict=True))
-    results = [
-        result for part in _PLAN.split(listing)[2::2] for result in _RESULT.findall(_FAILURE.split(part)[0])
-    ]
-    results.sort(key=lambda result: _doc_order(result[0]) if is_doc else ("", 0))
-    names = numbered(f"{source}::{_doc_name(test) if is_doc else test}" for test, _ in results)
-    ending = listing[-3000:].strip()
-    for name, (test, word) in zip(names, results, strict=True):
-        outcome = _OUTCOMES.get(word, "failed")
-        message = messages.get(test, ending).strip() if outcome == "failed" else ""
-        report.cases.append((name, CaseResult(outcome=outcome, message=message, file=source)))
-    planned = [int(count) for count in _PLAN.findall(listing)]
-    complete = sum(planned) == len(results) and len(_SUMMARY.findall(listing)) >= len(planned)
-    if (not complete or _CRASH.search(listing)) and all(word in ("ok", "ignored") for _, word in results):
-        report.cases.append((source, CaseResult(outcome="failed", message=ending, file=source, group=True)))
+    runs = _PLAN.split(listing)[1:]
+    cases = {test: case for run in runs for test, case in _cases(run, source)}
+    tests = sorted(cases, key=_doc_order) if is_doc else list(cases)
+    names = numbered(f"{source}::{_doc_name(test) if is_doc else test}" for test in tests)
+    report.cases += zip(names, (cases[test] for test in tests), strict=True)
+    complete = all(_SUMMARY.search(run) for run in runs)
+    if (not complete or _CRASH.search(listing)) and all(case.outcome != "failed" for case in cases.values()):
+        crash = CaseResult(outcome="failed", message=listing[-_ENDING:].strip(), file=source, group=True)
+        report.cases.append((source, crash))
     report.finished &= complete
+
+
+def _cases(run: str, source: str) -> Iterator[tuple[str, CaseResult]]:
+    """What a test's logger prints may land between its name and its result, so the closing list decides."""
+    progress, *sections = _FAILURE.split(run)
+    messages = dict(zip(sections[::2], sections[1::2], strict=True))
+    failed = {line.strip() for line in messages.get(None, "").split("\n")}
+    ended = _SUMMARY.search(run)
+    for test, word in _RESULT.findall(progress):
+        outcome = "failed" if test in failed else _OUTCOMES.get(word, "passed" if ended else "failed")
+        message = messages.get(test, run[-_ENDING:]).strip() if outcome == "failed" else ""
+        yield test, CaseResult(outcome=outcome, message=message, file=source)
 
 
 def _doc_order(test: str) -> tuple[str, int]:

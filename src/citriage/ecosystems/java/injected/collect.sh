@@ -4,7 +4,8 @@
 cd "$CITRIAGE_ROOT" || exit
 count=0
 while IFS= read -r file; do
-  { echo "${file#./}" && cat "$file"; } >"$CITRIAGE_PROBE/$(printf 'z%06d' $((count++))).junit"
+  printf -v name 'z%06d.junit' $((count++))
+  { echo "${file#./}" && cat "$file"; } >"$CITRIAGE_PROBE/$name"
 done < <(
   find . \( -name node_modules -o -name .git -o -name src -o -name '*classes' \) -prune -o -type f -name 'TEST-*.xml' \
     \( -path '*/surefire-reports/*' -o -path '*/failsafe-reports/*' -o -path '*/test-results/*' \) \

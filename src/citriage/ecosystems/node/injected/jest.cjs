@@ -45,9 +45,8 @@ module.exports.adapt = () => {
 
 function select() {
   if (probe.wantedFiles.length === 0) process.exit(0);
-  probe.dropArguments(/^(--(coverage|collectCoverage|passWithNoTests)(=|$)|--(testSequencer|shard)=)/, /^$/);
+  probe.dropArguments(/^(--(coverage|collectCoverage|passWithNoTests)(=|$)|--(testSequencer|shard)=)/);
   const sequencer = path.join(__dirname, "jest-sequencer.cjs");
   probe.addArguments(`--testSequencer=${sequencer}`, "--coverage=false", "--passWithNoTests");
-  const pattern = probe.titlePattern();
-  if (pattern && !probe.hasArgument(/^(-t|--testNamePattern)(=|$)/)) probe.addArguments(`--testNamePattern=${pattern}`);
+  probe.addTitlePattern();
 }

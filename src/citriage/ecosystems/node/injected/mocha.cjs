@@ -27,11 +27,9 @@ exports.adapt = (script) => {
     this.options.bail = false;
     return listen(run.apply(this, options), events, names);
   };
-  if (probe.partial || probe.serial) {
-    const { parallelMode } = prototype;
-    prototype.parallelMode = function (enable) {
-      return parallelMode.call(this, enable && !probe.serial);
-    };
+  if (probe.serial) {
+    probe.dropArguments(/^(--parallel|-p)$/);
+    probe.addArguments("--no-parallel");
   }
 };
 
@@ -50,20 +48,23 @@ async function watchLoading(suite, events, load) {
 /** Names every test before any is dropped, so that a test's number does not depend on the selection. */
 function prepare(suite, events, names) {
   suite.bail(false);
-  suite.tests.forEach((test) => names.set(test, nameOf(test, events)));
-  if (probe.partial) suite.tests = suite.tests.filter((test) => probe.isWanted(names.get(test)));
+  suite.tests.forEach((test) => names.set(keyOf(test), nameOf(test, events)));
+  if (probe.partial) suite.tests = suite.tests.filter((test) => probe.isWanted(names.get(keyOf(test))));
   suite.suites.forEach((inner) => prepare(inner, events, names));
 }
 
+/** With `--parallel`, each event brings a new copy of its test. */
+const keyOf = (test) => test.__mocha_id__ ?? test;
+
 function nameOf(test, events) {
-  return events.name(test.file ?? test.parent.file ?? process.cwd(), test.titlePath());
+  return events.name(test.file ?? test.parent?.file ?? process.cwd(), test.titlePath());
 }
 
 function listen(runner, events, names) {
   const name = (test) => {
     const first = (typeof test.retriedTest === "function" && test.retriedTest()) || test;
-    if (!names.has(first)) names.set(first, nameOf(first, events));
-    return names.get(first);
+    if (!names.has(keyOf(first))) names.set(keyOf(first), nameOf(test, events));
+    return names.get(keyOf(first));
   };
   runner.on("test", (test) => events.start(name(test)));
   runner.on("pass", (test) => events.case(name(test), "passed", { milliseconds: test.duration }));

@@ -1,7 +1,11 @@
 const path = require("path");
 const probe = require("./probe.cjs");
 
-const events = new probe.Events("node:test");
+// What a command that runs the tests again needs, such as `--import tsx`.
+const loaders = process.execArgv
+  .filter((word) => !word.startsWith("--test") && !word.includes(probe.PROBE))
+  .map((word) => word.replace(`${process.cwd()}/`, "./").replace("file://./", "./"));
+const events = new probe.Events("node:test", loaders);
 
 module.exports = async function* report(source) {
   const open = [];
@@ -28,7 +32,7 @@ function reportTest({ file, entryFile, skip, todo, details: { error, type, durat
   const group = type === "suite";
   if ((group && !error) || error?.failureType === "subtestsFailed") return;
   const name = events.name(entryFile ?? file ?? process.cwd(), titles);
-  const cancelled = error?.failureType === "cancelledByParent";
+  const cancelled = error?.failureType === "cancelledByParent" && /before its parent/.test(error.message);
   const outcome = skip !== undefined || todo !== undefined || cancelled ? "skipped" : error ? "failed" : "passed";
   const message = outcome === "failed" ? probe.describeError(error.cause ?? error) : "";
   events.case(name, outcome, { message, milliseconds: duration_ms, group });

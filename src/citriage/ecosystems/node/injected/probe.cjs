@@ -18,11 +18,16 @@ function isWanted(name) {
   return wanted.some((other) => other === name || withoutNumber(other) === name || name.startsWith(other + SEPARATOR));
 }
 
-/** Matches at least the wanted tests, however the runner joins titles. Undefined where a whole file is wanted. */
-function titlePattern() {
+/** For each wanted test, the titles of its suites and its own. Undefined where a whole file is wanted. */
+function wantedTitles() {
   const titles = wanted.map((name) => withoutNumber(name).split(SEPARATOR).slice(1));
-  if (titles.length === 0 || titles.some((parts) => parts.length === 0)) return undefined;
-  return titles.map((parts) => parts.map(escapeRegExp).join("\\s*(?:> )?")).join("|");
+  return titles.every((parts) => parts.length > 0) ? titles : undefined;
+}
+
+/** For Jest and Vitest: matches at least the wanted tests, however the runner joins titles. */
+function addTitlePattern() {
+  const patterns = wantedTitles()?.map((parts) => parts.map(escapeRegExp).join("\\s*(?:> )?"));
+  if (patterns && !hasArgument(/^(-t|--testNamePattern)(=|$)/)) addArguments(`--testNamePattern=${patterns.join("|")}`);
 }
 
 /** A runner that a test starts is part of that test: it must be neither reported nor filtered. */
@@ -39,7 +44,7 @@ function addArguments(...added) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...added);
 }
 
-function dropArguments(pattern, takesNumber) {
+function dropArguments(pattern, takesNumber = /^$/) {
   const dropped = (word, n, words) => pattern.test(word) || (/^\d+%?$/.test(word) && takesNumber.test(words[n - 1]));
   process.argv.splice(2, Infinity, ...process.argv.slice(2).filter((...each) => !dropped(...each)));
 }
@@ -89,15 +94,17 @@ module.exports = {
   PROBE,
   SEPARATOR,
   addArguments,
+  addTitlePattern,
   describeError,
   dropArguments,
+  escapeRegExp,
   fromRoot,
   hasArgument,
   hideFromChildren,
   isWanted,
   partial,
   serial: request.serial,
-  titlePattern,
   wanted,
   wantedFiles,
+  wantedTitles,
 };

@@ -9,7 +9,7 @@ exports.adapt = () => {
   probe.dropArguments(/^--bail(=|$)/, /^--bail$/);
   probe.addArguments(`--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`, "--bail=0");
   if (probe.serial) {
-    probe.dropArguments(/^--sequence\.shuffle/, /^$/);
+    probe.dropArguments(/^--sequence\.shuffle/);
     probe.addArguments("--sequence.shuffle.tests=false");
   }
   if (probe.partial) select();
@@ -19,8 +19,7 @@ function select() {
   const root = probe.hasArgument(/\.\.|^(--root|-r|--dir)/) ? "" : process.cwd();
   const files = probe.wantedFiles.filter((file) => file.startsWith(`${root}/`) && existsSync(file));
   if (files.length === 0) process.exit(0);
-  probe.dropArguments(/^(--coverage(\.enabled)?(=|$)|--passWithNoTests$|--shard=)/, /^$/);
+  probe.dropArguments(/^(--coverage(\.enabled)?(=|$)|--passWithNoTests$|--shard=)/);
   probe.addArguments("--coverage.enabled=false", ...files, "--passWithNoTests");
-  const pattern = probe.titlePattern();
-  if (pattern && !probe.hasArgument(/^(-t|--testNamePattern)(=|$)/)) probe.addArguments(`--testNamePattern=${pattern}`);
+  probe.addTitlePattern();
 }

@@ -9,10 +9,11 @@ export PYTHONPATH="$CITRIAGE_PROBE/python${PYTHONPATH:+:$PYTHONPATH}"
   IFS=: read -ra folders <<<"$PATH"
   for prefix in "${folders[@]%/bin}" {"$CITRIAGE_ROOT","$PWD","$TMPDIR"}/{*,*/.venv,*/*/.venv,.tox/*,.nox/*} \
     "$HOME"/{*,.cache/pypoetry/virtualenvs/*,.local/share/virtualenvs/*,.local/share/hatch/env/virtual/*/*/*}; do
-    [[ -f $prefix/pyvenv.cfg && ! -L $prefix ]] || continue
     case $prefix in "$CITRIAGE_ROOT"/* | "$HOME"/* | "$TMPDIR"/*)
       # Named so that it is read last, when the environment's other paths are in place.
-      for site in "$prefix"/lib/*/site-packages; do echo "$hook" >"$site/zz-citriage-probe.pth"; done ;;
+      for site in "$prefix"/lib/*/*-packages; do
+        [[ -L $prefix || -L $site ]] || echo "$hook" >"$site/zz-citriage-probe.pth"
+      done ;;
     esac
   done
 ) 2>/dev/null || true

@@ -18,6 +18,8 @@ while (($#)); do
   -v) verbose=1 ;;
   -count=*) count=$word ;;
   -C=*) cd "${word#*=}" || exit ;;
+  -*=* | -race | -short | -cover | -benchmem | -trimpath) flags+=("$word") ;;
+  # After the packages, an unknown flag is the test's own, and may have a value.
   -*) if ((${#packages[@]})) && [[ ${1:--} != -* && $1 != .* ]]; then flags+=("$word" "$1") && shift; else flags+=("$word"); fi ;;
   *) packages+=("$word") ;;
   esac

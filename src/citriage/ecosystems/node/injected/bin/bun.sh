@@ -22,7 +22,8 @@ if [[ -n ${CITRIAGE_PARTIAL:-} ]]; then
     [[ $CITRIAGE_ROOT/$file == "$PWD"/* && -f $CITRIAGE_ROOT/$file ]] && files+=("$CITRIAGE_ROOT/$file")
   done <<<"$CITRIAGE_JS_FILES"
   ((${#files[@]})) || exit 0
-  arguments+=("${files[@]}")
+  [[ -z $CITRIAGE_JS_TITLES || " ${arguments[*]} " =~ \ (-t|--test-name-pattern) ]] || arguments+=(-t "$CITRIAGE_JS_TITLES")
+  arguments+=(--pass-with-no-tests "${files[@]}")
 fi
 
 citriage_new_report bun

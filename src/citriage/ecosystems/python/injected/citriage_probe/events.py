@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from functools import lru_cache
 from pathlib import Path
 
 from . import PROBE
@@ -13,6 +14,7 @@ WANTED = None if REQUEST["tests"] is None else {name: n for n, name in enumerate
 MESSAGE_LIMIT = 20_000
 
 
+@lru_cache(maxsize=None)
 def from_root(path):
     return os.path.relpath(str(path), REQUEST["root"])
 

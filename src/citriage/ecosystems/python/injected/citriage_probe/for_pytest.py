@@ -109,8 +109,8 @@ class Selector:
     def pytest_sessionstart(self, session):
         # A file that the command names is loaded even if it is ignored.
         arguments = session.config.args
-        paths = [Path(argument.partition("::")[0]) for argument in arguments]
-        arguments[:] = [a for a, path in zip(arguments, paths) if not path.is_file() or self.is_needed(path)]  # noqa: B905
+        paths = [Path.cwd() / argument.partition("::")[0] for argument in arguments]
+        arguments[:] = [a for a, path in zip(arguments, paths) if not path.is_file() or self.is_needed(path)]
 
     @hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):

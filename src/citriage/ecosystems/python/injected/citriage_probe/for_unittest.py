@@ -28,6 +28,8 @@ def adapt(runner_module):
 
 def run_and_report(run, runner, suite):
     events = Events("unittest")
+    if sys.argv[1:2] == ["test"] and "django" in sys.modules:
+        events.emit("options", options=sys.argv[:2])
     if WANTED is not None:
         suite = narrow(suite)
     make_result = runner._makeResult
