@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from citriage.logs.model import Diagnosis, Evidence, LogCause
 
-__all__ = ["Diagnosis", "Evidence", "LogCause", "diagnose", "diagnose_text"]
+__all__ = ["Diagnosis", "Evidence", "LogCause", "diagnose", "diagnose_text", "read_text"]
 
 if TYPE_CHECKING:
-    from citriage.logs.diagnosing import diagnose, diagnose_text
+    from citriage.logs.diagnosing import diagnose, diagnose_text, read_text
 else:
 
     def __getattr__(name: str) -> object:

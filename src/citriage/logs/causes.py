@@ -13,6 +13,8 @@ from citriage.logs.patterns import as_text
 from citriage.logs.scoring import ScoredStep
 from citriage.logs.signatures import Verdict
 
+CANCELLED = "infra.terminated"
+
 _PARAMETERS = re.compile(r"\[.*\]$|\(.*\)$|(?<=\w)/[^.]*$")
 _EXCEPTION = re.compile(r"[\w.:$\\]*(?:Error|Exception|Warning)\b|panic: ")
 
@@ -41,8 +43,12 @@ def group_by_cause(log: Log, steps: list[ScoredStep]) -> list[Group]:
     ranked = sorted(groups.values(), key=_rank)
     if any(group.judgement.verdict.category == "bug" for group in ranked) and is_dependency_update(log):
         _blame_update(ranked)
-    # A later step that fails with nothing to say has most likely failed because an earlier one did.
-    return ranked[:1] + [group for group in ranked[1:] if group.judgement.verdict.category != "unknown"]
+    # A step that is cancelled, or fails with nothing to say, most likely does so because another failed.
+    return [group for group in ranked if not _says_nothing(group)] or ranked[:1]
+
+
+def _says_nothing(group: Group) -> bool:
+    return group.judgement.verdict.category == "unknown" or group.judgement.signature == CANCELLED
 
 
 def _judged(log: Log, step: ScoredStep) -> list[tuple[Failure, Judgement]]:
@@ -56,7 +62,7 @@ def _judged(log: Log, step: ScoredStep) -> list[tuple[Failure, Judgement]]:
 def _rank(group: Group) -> tuple[bool, bool, int]:
     """The earliest step's failure leads, and a flake never leads a failure that would stay."""
     category = group.judgement.verdict.category
-    return category == "unknown", category == "flake", group.failures[0].step.step.start
+    return group.judgement.signature == CANCELLED, category == "flake", group.failures[0].step.step.start
 
 
 def _keys(log: Log, failure: Failure, judgement: Judgement) -> tuple[str, str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
 
 from citriage.logs.failures import Failure
 from citriage.logs.log import Log
@@ -17,25 +16,49 @@ _BUMP = (
     r"(?m)^Secret source: Dependabot|checkout .*-B (?:dependabot|renovate)/"
     r"|^HEAD is now at \w+ (?:\w+\(deps[\w-]*\)|Bump \S+ from |Update dependency )"
 )
-_INSTANT = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?")
-_ENVIRONMENT = re.compile(rb"environ|<frozen os>|\bos\.py|\bENV\b|\benv\b")
-_CLOCK = re.compile(rb"(?i)\bnow\b|time\.time\(|currentTime")
+_INSTANT = re.compile(
+    rb"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d(?:\.\d+)?)|\b(?P<epoch>[12]\d{9}(?:\d{3})?)\b"
+)
+_TRAILING_FRAME = re.compile(rb"at |from |# \S+:in |\S+\.py:\d+: \w+$")
+_DOWNLOADED = re.compile(rb"\n(?:Collecting | \+ (?=\S+==\S+\n))([\w.-]+)")  # by pip, or by uv
+_LOADING = re.compile(rb"<(?:module|class|top|anonymous> \()")
+_CLOCK = re.compile(rb"(?i)\b(?:utc)?now\b|new Date\(\)|time\.time\(|currentTime")
 
 
 def library(log: Log, failure: Failure) -> str | None:
     """The installed package in whose code the error was raised, if it was not the project's own."""
+    found = _LIBRARY.search(_innermost_frame(log, failure))
+    return as_text(found[1]) if found else None
+
+
+def library_source(log: Log, failure: Failure) -> str | None:
+    """The same, where the package failed as it was loaded, before the project could misuse it."""
+    if "SyntaxError" in failure.message:  # Node and Python name the file above its line and a caret
+        above = log.bare.of(range(failure.focus - 1, failure.focus - 6, -1))
+        found = next(
+            filter(None, (_LIBRARY.search(line) for line in above if not line.startswith(b"at "))), None
+        )
+        return as_text(found[1]) if found else None
+    return library(log, failure) if _LOADING.search(_innermost_frame(log, failure)) else None
+
+
+def _innermost_frame(log: Log, failure: Failure) -> bytes:
     above = range(failure.focus - 1, max(failure.span.start, failure.focus - 60) - 1, -1)
     below = range(failure.focus + 1, min(failure.span.stop, failure.focus + 12))
     # pytest names the place last; Python's own frames come before the error, and other languages' after it.
-    places = [
-        at for at in below if re.match(rb"at |from |# \S+:in |\S+\.py:\d+: \w+$", log.bare[at])
-    ] or above
-    for index in places:
-        shape = log.shapes[index]
-        if shape and shape.role == "frame" and not _RUNTIME.search(log.bare[index]):
-            found = _LIBRARY.search(log.bare[index])
-            return as_text(found[1]) if found else None
-    return None
+    places = [index for index in below if _TRAILING_FRAME.match(log.bare[index])] or above
+    frames = (log.bare[index] for index in places if log.role(index) == "frame")
+    return next((frame for frame in frames if not _RUNTIME.search(frame)), b"")
+
+
+def mentions(pattern: str) -> Callable[[Log, Failure], str | None]:
+    """Whether the failure's own lines, source code included, hold these words."""
+
+    def holds(log: Log, failure: Failure) -> str | None:
+        found = linear(pattern).search(b"\n".join(log.lines[failure.span.start : failure.span.stop]))
+        return as_text(found[0]) if found else None
+
+    return holds
 
 
 def empty_variable(log: Log, failure: Failure) -> str | None:
@@ -45,18 +68,20 @@ def empty_variable(log: Log, failure: Failure) -> str | None:
 
 
 def installed(log: Log, failure: Failure) -> str | None:
-    """A package that this job installed, and whose name the error gives as the owner of what is missing."""
+    """A package that this job downloaded, and that the error names as the owner of what is missing."""
     owner = re.search(r"(?:module|named|from) '(\w+)", failure.message)
-    if not owner or not owner[1].isascii():
-        return None
-    name = owner[1].replace("_", "[_-]")
-    return (
-        owner[1]
-        if linear(rf"(?im)^ *(?:Collecting {name}\b|Downloading {name}-\d|\+ {name}==[\d.]+$)").search(
-            log.text
-        )
-        else None
+    return owner[1] if owner and was_downloaded(log, owner[1]) else None
+
+
+def was_downloaded(log: Log, package: str) -> bool:
+    wanted = package.lower().replace("_", "-").encode()
+    return any(
+        found[1].lower().replace(b"_", b"-") == wanted for found in _DOWNLOADED.finditer(b"\n" + log.text)
     )
+
+
+def raised_by_project(log: Log, failure: Failure) -> bool:
+    return bool(frame := _innermost_frame(log, failure)) and not _LIBRARY.search(frame)
 
 
 def traced(log: Log, failure: Failure) -> str | None:
@@ -66,36 +91,47 @@ def traced(log: Log, failure: Failure) -> str | None:
     return next((shape.id for shape in frames), None)
 
 
-def reads_environment(log: Log, failure: Failure) -> str | None:
-    lines = log.bare[max(failure.span.start, failure.focus - 15) : failure.focus + 3]
-    return next((as_text(found[0]) for line in lines if (found := _ENVIRONMENT.search(line))), None)
-
-
 def in_test(_: Log, failure: Failure) -> str | None:
     return failure.test.name if failure.test else None
 
 
 def is_dependency_update(log: Log) -> bool:
-    return bool(linear(_BUMP).search(log.text[: 1 << 18]))
+    return bool(linear(_BUMP).search(log.text[: 1 << 16]))
 
 
 def clocks_differ(log: Log, failure: Failure) -> bool:
-    """Whether a test that reads the clock compared two instants less than a second apart."""
-    said = b"\n".join(log.short(index) for index in failure.telling[:6])
-    stamps = list(dict.fromkeys(_INSTANT.findall(said)))
-    if len(stamps) != 2 or not any(_CLOCK.search(log.bare[index]) for index in failure.span):
+    """Whether a test that reads the clock compared two instants at most a second apart."""
+    said = b"\n".join(log.short(index) for index in failure.telling[:12])
+    instants = {_seconds(found) for found in _INSTANT.finditer(said)}
+    if len(instants) != 2 or not any(map(_CLOCK.search, log.bare.of(failure.span))):
         return False
-    try:
-        first, second = (datetime.fromisoformat(stamp.decode()) for stamp in stamps)
-    except ValueError:
-        return False
-    return 0 < abs((first - second).total_seconds()) <= 1
+    return max(instants) - min(instants) <= 1
+
+
+def _seconds(instant: re.Match[bytes]) -> float:
+    if epoch := instant["epoch"]:
+        return float(b"%s.%s" % (epoch[:10], epoch[10:]))
+    return int(instant["hour"]) * 3600 + int(instant["minute"]) * 60 + float(instant["second"])
 
 
 CIRCUMSTANCES: dict[str, tuple[Callable[[Log, Failure], str | None], str | None]] = {
     "test": (in_test, None),
     "traced": (traced, None),
-    "environment": (reads_environment, None),
+    "environment": (mentions(r"\benviron\b|<frozen os>|\bos\.py|\bENV\b"), None),
+    "locking": (mentions(r"(?i)with \S*lock:|\.acquire\(|Mutex\)?\.Lock|deadlock"), None),
+    "timing": (
+        mentions(
+            r"(?i)elapsed\b[^:]|elapsed_|perf_counter|monotonic|(?:date|performance)\.now|time\.time\(|nanoTime"
+        ),
+        None,
+    ),
+    "random": (
+        mentions(
+            r"\b(?:random\.(?:rand|normal|uniform|choice|sample)|Math\.random|randn?\(|[Ff]aker|default_rng\(\))"
+        ),
+        None,
+    ),
+    "library-source": (library_source, "package"),
     "library": (library, "package"),
     "installed": (installed, "package"),
     "empty-variable": (empty_variable, "variable"),

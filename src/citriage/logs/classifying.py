@@ -5,14 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from citriage.logs.circumstances import CIRCUMSTANCES, clocks_differ, empty_variable
+from citriage.logs.circumstances import (
+    CIRCUMSTANCES,
+    clocks_differ,
+    empty_variable,
+    raised_by_project,
+    was_downloaded,
+)
 from citriage.logs.failures import Failure, step_end
 from citriage.logs.log import Log
 from citriage.logs.patterns import captures
-from citriage.logs.signatures import Clue, Verdict, clues
+from citriage.logs.signatures import Clue, Table, Verdict, clues, sweeping_clues
 
 DISTANT = 0.78  # on the confidence of a clue that is near the step's end, and not in the failure's lines
-WEAKER_LINES = 25
+WEAKER_LINES = 20
 DISPUTED = 0.1  # lost where a clue of another class is nearly as strong
 
 _ASSERTION = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
@@ -50,7 +56,7 @@ def sweeping_clue(log: Log, failure: Failure) -> Judgement | None:
     """A full disk or a lost machine near a step's end, outside any test's report."""
     tests = failure.step.tests
     lines = [at for at in step_end(failure.step) if not any(at in test.report for test in tests[-5:])]
-    found = (one for one in _judgements(log, failure, lines) if one.clue and one.clue.sweeping)
+    found = _judgements(log, failure, lines, sweeping_clues())
     return max(found, key=_confidence, default=None)
 
 
@@ -59,35 +65,41 @@ def is_assertion(failure: Failure) -> bool:
 
 
 def _confidence(judgement: Judgement) -> float:
-    """For ranking. That the code raised an error is true of every class, so any other clue says more."""
-    general = judgement.signature in ("bug.crash", "bug.compilation")
+    """For ranking."""
+    general = judgement.clue and judgement.clue.general and judgement.verdict.category == "bug"
     return min(judgement.verdict.confidence, 0.49) if general else judgement.verdict.confidence
 
 
 def _counts(log: Log, failure: Failure, judgement: Judgement) -> bool:
-    """A finding quotes source code, which may hold any words, so only strong clues of two classes outweigh it."""
-    category, confidence = judgement.verdict
+    """A finding quotes source code, which may hold any words, so few clues outweigh it."""
+    category = judgement.verdict.category
     if failure.kind != "finding":
         return category != "unknown"
     if category == "infra" and judgement.clue:
         said = _QUOTED.sub(b"", log.short(judgement.line))
-        matching = [clues().rows[pattern] for pattern in clues().match(said) or ()]
+        matching = [clues().rows[pattern] for pattern in clues().matching(said)]
         return log.shapes[judgement.line] is log.shapes[failure.focus] and judgement.clue in matching
-    return category == "dependency" and confidence >= (0.75 if judgement.line <= failure.focus + 1 else 0.85)
+    return bool(judgement.clue and judgement.clue.in_findings)
 
 
 def _weighed_against(best: Judgement, found: list[Judgement]) -> Judgement:
     category, confidence = best.verdict
-    rivals = (one for one in found if one.verdict.category != category)
+    rivals = (
+        one
+        for one in found
+        if one.verdict.category != category and not (one.clue and one.clue.yields_to == category)
+    )
     if any(_confidence(rival) > confidence - DISPUTED for rival in rivals):
         return replace(best, verdict=Verdict(category, confidence - DISPUTED))
     return best
 
 
-def _judgements(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[Judgement]:
-    table, seen = clues(), set()
+def _judgements(
+    log: Log, failure: Failure, indexes: Iterable[int], table: Table[Clue] | None = None
+) -> Iterator[Judgement]:
+    table, seen = table or clues(), set()
     for index, line in _texts(log, failure, indexes):
-        for pattern in sorted(table.match(line) or ()):
+        for pattern in table.matching(line):
             clue = table.rows[pattern]
             facts = captures(table.patterns[pattern], line) if (clue, True) not in seen else {}
             if (clue, bool(facts)) not in seen and (clue, True) not in seen and _applies(clue, failure, line):
@@ -101,7 +113,7 @@ def _texts(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[tuple
     if failure.test and failure.test.message:
         yield failure.test.head, failure.test.message.encode()
     for index in indexes:
-        if not ((shape := log.shapes[index]) and shape.role in _SILENT_ROLES):
+        if log.role(index) not in _SILENT_ROLES:
             yield index, log.short(index)
 
 
@@ -127,7 +139,8 @@ def _without_clue(log: Log, failure: Failure) -> Judgement:
     shape, line = log.shapes[failure.focus], failure.focus
     signature = shape.id if shape else None
     if failure.kind == "finding":
-        return Judgement(Verdict("bug", 0.88), "A compiler or linter rejects the code", line, signature)
+        own = Judgement(Verdict("bug", 0.86), "A compiler or linter rejects the code", line, signature)
+        return _unbuildable_dependency(log, failure) or own
     if failure.kind == "loose":
         return _unexplained(log, failure, signature)
     if clocks_differ(log, failure):
@@ -139,16 +152,34 @@ def _without_clue(log: Log, failure: Failure) -> Judgement:
     return Judgement(Verdict("bug", 0.7 if failure.message else 0.55), "A test failed", line, signature)
 
 
+def _unbuildable_dependency(log: Log, failure: Failure) -> Judgement | None:
+    """An installer compiles other people's code, and says so at its end. pip says the same of the project."""
+    if failure.tool != "cc":
+        return None
+    for judgement in _judgements(log, failure, step_end(failure.step)):
+        package = judgement.facts.get("package")
+        if judgement.signature == "dependency.unbuildable" and (not package or was_downloaded(log, package)):
+            return judgement
+    return None
+
+
 def _unexplained(log: Log, failure: Failure, signature: str | None) -> Judgement:
     if variable := empty_variable(log, failure):
         says = f"The step failed, and its {variable} is empty"
         return Judgement(
             Verdict("env", 0.6), says, failure.focus, "env.empty-variable", {"variable": variable}
         )
-    weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)]
-    nearby = max(_judgements(log, failure, dict.fromkeys(weaker)), key=_confidence, default=None)
+    weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)[:WEAKER_LINES]]
+    untried = [index for index in dict.fromkeys(weaker) if index not in failure.telling]
+    nearby = max(_judgements(log, failure, untried), key=_confidence, default=None)
     if nearby and nearby.verdict.category not in ("unknown", "flake"):
         return replace(nearby, verdict=Verdict(nearby.verdict.category, nearby.verdict.confidence * DISTANT))
+    if signature == "general.exception" and raised_by_project(log, failure):
+        return Judgement(
+            Verdict("bug", 0.55), "The project's own code raised an error", failure.focus, signature
+        )
+    if signature == "general.located" and failure.file:
+        return Judgement(Verdict("bug", 0.7), "A tool rejects a line of the code", failure.focus, signature)
     return Judgement(
         Verdict("unknown", 0.2),
         "The log does not tell what kind of failure this is",

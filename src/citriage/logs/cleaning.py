@@ -12,43 +12,50 @@ _STAMP = rb"\d\d\d\d-\d\d-\d\dT[\d:.]+Z"
 _TIME = re.compile(rb"\n\[?" + _STAMP + rb"\]?(?: \d\d[OE][ +]| ?)")
 _HAS_COLUMNS = re.compile(rb"\s*[^\t\n]+\t[^\t\n]*\t" + _STAMP)  # as `gh run view --log` prints
 _COLUMNS = re.compile(rb"\n[^\t\n]*\t[^\t\n]*\t")
-_FOLDS = (
-    re.compile(rb"travis_(?:time|fold):[^\r\n]*\r?"),
-    re.compile(rb"section_(?:start|end):\d+:[^\r\n]*\r?"),
-)
-_UNUSED_RETURN = re.compile(rb"\r[ \t\r]*+(?=\n)|\r[ \t\r]*\r")
+_FOLDS = {
+    b"travis_": re.compile(rb"travis_(?:time|fold):[^\r\n]*\r?"),
+    b"section_": re.compile(rb"section_(?:start|end):\d+:[^\r\n]*\r?"),
+}
 _STRAY = bytes([*range(9), 11, 12, *range(14, 27), *range(28, 32), 127])
 
 # What a wrapper puts before another tool's line: an annotation, BuildKit, Ant, sbt, a clock, Compose, Turborepo.
 _LEAD = re.compile(
-    rb"\n(?:[ \t]++|##\[error\]|::error[^\n]{0,400}?::|#\d+ \d+\.\d+ |\[(?:junit|javac|exec|info|autobuild|build-std\w+|[\d -]*\d\d:\d\d:\d\d)\] "
+    rb"(?:[ \t]++|##\[error\]|::error[^\n]{0,400}?::|#\d+ \d+\.\d+ |\[(?:junit|javac|exec|info|autobuild|build-std\w+|[\d -]*\d\d:\d\d:\d\d)\] "
     rb"|\d\d:\d\d:\d\d +|[\w@/.-]++(?:(?<=[-_]\d) +\| |:(?:test|build|lint|typecheck|check)[\w:-]*: ))++"
 )
+_LEADS = re.compile(b"\n" + _LEAD.pattern)
 
 
 def clean(lines: bytes) -> bytes:
-    """Takes whole lines, each ended by a line feed."""
-    text = b"\n" + lines.replace(codecs.BOM_UTF8, b"").replace(b"\r\n", b"\n")
+    """Takes whole lines, each ended by a line feed. Each test for one byte saves a far slower search."""
+    text = b"\n" + (lines.replace(codecs.BOM_UTF8, b"") if b"\xef" in lines else lines)
     text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text)).translate(None, _STRAY)
     if _HAS_COLUMNS.match(text):
         text = _COLUMNS.sub(b"\n", text)
     text = _TIME.sub(b"\n", text)
-    for marker in _FOLDS:
-        text = marker.sub(b"", text)
+    for name, marker in _FOLDS.items():
+        text = marker.sub(b"", text) if name in text else text
     return redact_keys(_last_drawn(text) if b"\r" in text else text)[1:]
 
 
 def _last_drawn(text: bytes) -> bytes:
-    """Of a line that a progress bar drew over and over, the last state."""
-    *overdrawn, last = _UNUSED_RETURN.sub(lambda run: b"" if text[run.end()] == 10 else b"\r", text).split(
-        b"\r"
+    """Of a line that a progress bar drew over and over, the last state that is not blank."""
+    if b"\r" not in (text := text.replace(b"\r\n", b"\n")):
+        return text
+    return b"\n".join(
+        [line.rstrip().rpartition(b"\r")[2] if 13 in line else line for line in text.split(b"\n")]
     )
-    return b"".join([*(part[: part.rfind(b"\n") + 1] for part in overdrawn), last])
+
+
+def without_lead(line: bytes) -> bytes:
+    """The line as its own tool printed it, less the space around it."""
+    lead = _LEAD.match(line)
+    return (line[lead.end() :] if lead else line).rstrip()
 
 
 def without_leads(lines: list[bytes]) -> list[bytes]:
-    """The lines as their own tools printed them, less the space around them."""
-    return list(map(bytes.rstrip, _LEAD.sub(b"\n", b"\n".join([b"", *lines])).split(b"\n")[1:]))
+    """The same in one pass."""
+    return list(map(bytes.rstrip, _LEADS.sub(b"\n", b"\n".join([b"", *lines])).split(b"\n")[1:]))
 
 
 def gist(line: bytes) -> bytes:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+from citriage.logs.causes import CANCELLED
 from citriage.logs.excerpts import GAP, ROOM
 from citriage.logs.explaining import NO_FAILURE, explain, summary
 from citriage.logs.model import Diagnosis, LogCause
+from citriage.logs.patterns import as_text
 from citriage.logs.reading import read_gists, read_log
-from citriage.logs.redact import redact
+from citriage.logs.redact import redact, redact_bytes
 from citriage.logs.sources import CHUNK, opened
 
 
@@ -26,6 +29,12 @@ def diagnose_text(text: str, passing: str | None = None) -> Diagnosis:
     return explain(read_log(_chunks(text)), read_gists(_chunks(passing)) if passing else frozenset())
 
 
+def read_text(path: str | Path) -> str:
+    """A log's cleaned and redacted lines, one for one. Past 12 MB: its start, its telling parts and its end."""
+    with opened(path) as sources:
+        return as_text(redact_bytes(read_log(chain.from_iterable(source.chunks for source in sources)).text))
+
+
 def read_passing(path: str | Path | None) -> frozenset[bytes]:
     if path is None:
         return frozenset()
@@ -36,9 +45,11 @@ def read_passing(path: str | Path | None) -> frozenset[bytes]:
 def diagnose_against(path: str | Path, green: frozenset[bytes]) -> Diagnosis:
     with opened(path) as sources:
         jobs = [(job, explain(read_log(chunks), green)) for job, chunks in sources]
-    return _merged(
-        [replace(diagnosis, job=job and redact(job)) for job, diagnosis in jobs if diagnosis.failed]
-    )
+    return _merged([_of_job(diagnosis, job and redact(job)) for job, diagnosis in jobs if diagnosis.failed])
+
+
+def _of_job(diagnosis: Diagnosis, job: str | None) -> Diagnosis:
+    return replace(diagnosis, job=job, causes=tuple(replace(cause, job=job) for cause in diagnosis.causes))
 
 
 def _chunks(text: str) -> Iterator[bytes]:
@@ -49,7 +60,7 @@ def _merged(jobs: list[Diagnosis]) -> Diagnosis:
     """Jobs of a matrix that failed alike count once, and those that were only cancelled for it not at all."""
     if len(jobs) < 2:
         return jobs[0] if jobs else NO_FAILURE
-    jobs = [job for job in jobs if job.causes[0].signature != "infra.terminated"] or jobs
+    jobs = [job for job in jobs if job.causes[0].signature != CANCELLED] or jobs
     jobs.sort(key=lambda job: (job.category == "unknown", job.category == "flake"))
     causes: dict[str, LogCause] = {}
     excerpts = []

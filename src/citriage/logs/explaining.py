@@ -4,7 +4,7 @@ from itertools import islice
 
 from citriage.logs.causes import Group, group_by_cause
 from citriage.logs.cleaning import gist
-from citriage.logs.excerpts import MOST_SEEDS, ROOM, WIDE, choose_excerpt
+from citriage.logs.excerpts import ROOM, WIDE, Excerpt
 from citriage.logs.fingerprints import combined, digest
 from citriage.logs.log import Log
 from citriage.logs.model import Diagnosis, Evidence, LogCause
@@ -15,12 +15,13 @@ from citriage.logs.steps import Step, find_failed_steps
 
 MOST_STEPS = 60
 MOST_EVIDENCE = 10
-BEFORE, AFTER = 40, 300  # lines read around the failed steps
+MOST_SEEDS = 200  # from each step
+BEFORE, AFTER = 80, 300  # lines read around the failed steps
 QUOTED = 160  # characters of evidence in the reasoning
 SAME_SHAPE = 0.8  # on the score of evidence for each line of its shape that is already cited
 
 # The worth, as seeds of the excerpt, of lines that have no score of their own.
-STEP_END, STEP_START, JOB_NAME = 0.5, 0.3, 0.2
+STEP_END, STEP_START, JOB_NAME = 0.7, 0.35, 0.2
 
 NO_FAILURE = Diagnosis(
     failed=False, category="unknown", confidence=0, reasoning="The log shows no failure.", fingerprint=""
@@ -33,9 +34,10 @@ def explain(log: Log, green: frozenset[bytes]) -> Diagnosis:
         return NO_FAILURE
     groups = group_by_cause(log, steps)
     scores = _all_scores(log, steps, green)
-    cited = _cite(log, scores, [_decisive(groups[0])])
+    cited = _cite(log, scores, [groups[0].judgement.line])
     reported = {index for step in steps for test in step.tests[:MOST_EVIDENCE] for index in test.report}
-    excerpt = choose_excerpt(log, _seeds(log, steps, groups, scores), reported, cited)
+    walls = [step.step.end for step in steps]
+    excerpt = Excerpt(log, _seeds(log, steps, groups, scores), cited[:3], reported, walls).text()
     evidence = _evidence(log, cited)
     causes = [_cause(log, group, (evidence, excerpt) if len(groups) == 1 else None) for group in groups]
     name = groups[0].failures[0].step.step.name
@@ -80,14 +82,17 @@ def _shows_failure(log: Log, whole: ScoredStep) -> bool:
 def _all_scores(log: Log, steps: list[ScoredStep], green: frozenset[bytes]) -> Scores:
     first, last = steps[0].step, steps[-1].step
     scores = score_surroundings(log, range(max(0, first.start - BEFORE), first.start), green)
-    scores |= score_surroundings(log, range(last.end, min(len(log.lines), last.end + AFTER)), green)
+    scores |= score_surroundings(log, _until_clean_up(log, last.end), green)
     for step in steps:
         scores |= islice(step.scores.items(), MOST_SEEDS)
     return scores
 
 
-def _decisive(group: Group) -> int:
-    return group.judgement.line
+def _until_clean_up(log: Log, start: int) -> range:
+    lines = log.lines[start : start + AFTER]
+    return range(
+        start, start + (lines.index(b"Post job cleanup.") if b"Post job cleanup." in lines else len(lines))
+    )
 
 
 def _cite(log: Log, scores: Scores, first: list[int]) -> list[int]:
@@ -107,7 +112,7 @@ def _cite(log: Log, scores: Scores, first: list[int]) -> list[int]:
 def _seeds(log: Log, steps: list[ScoredStep], groups: list[Group], scores: Scores) -> Scores:
     best = max(scores.values(), default=0) or 1
     seeds = {index: score / best for index, score in scores.items()}
-    extra = [(_decisive(group), 1.0) for group in groups[:MOST_EVIDENCE]]
+    extra = [(group.judgement.line, 1.0) for group in groups[:MOST_EVIDENCE]]
     extra += [
         (at, worth)
         for step in steps
@@ -150,9 +155,8 @@ def _own_lines(log: Log, group: Group) -> tuple[tuple[Evidence, ...], str]:
     """Of one cause among several: its first failure, and nothing of the others'."""
     failure = group.failures[0]
     scores = {at: failure.step.scores[at] for at in failure.span if at in failure.step.scores}
-    cited = _cite(log, scores, [_decisive(group)])
+    cited = _cite(log, scores, [group.judgement.line])
     heads = [failure.test.head] if failure.test else []
     seeds = dict.fromkeys([*cited, *heads], 1.0)
-    return _evidence(log, cited), choose_excerpt(
-        log, seeds, set(failure.span), cited, ROOM // 4, failure.span
-    )
+    walls = failure.span.start - 1, failure.span.stop
+    return _evidence(log, cited), Excerpt(log, seeds, cited[:3], failure.span, walls, ROOM // 2).text()

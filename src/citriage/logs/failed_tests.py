@@ -10,7 +10,7 @@ from citriage.logs.signatures import Shape, shapes
 
 LONGEST_REPORT = 400  # lines
 LONGEST_TITLE = 8
-MOST_TESTS = 500
+MOST_TESTS = 2000
 
 _NOT_A_TEST = re.compile(r"Test suite failed to run")
 _SUITE_RESULT = re.compile(rb"subtestsFailed|type: 'suite'")
@@ -31,32 +31,28 @@ class FailedTest:
 def find_failed_tests(log: Log, marked: list[int], within: range) -> list[FailedTest]:
     """`marked` holds the lines of one step that have a shape of some weight."""
     heads: dict[str, dict[Shape, list[int]]] = defaultdict(lambda: defaultdict(list))
-    headings: dict[str, int] = {}
+    heading = ""
     for index in marked:
-        shape = _in_context(log, index, headings)
+        shape = _in_context(log, index, heading)
         if shape and shape.role == "test":
             heads[shape.tool][shape].append(index)
         elif shape and shape.ends_details:
-            headings[shape.id] = index
+            heading = shape.id
     if len(heads) > 1:
         heads.pop("unknown-runner", None)
     return [test for by_shape in heads.values() for test in _of_one_tool(log, by_shape, within)]
 
 
-def _in_context(log: Log, index: int, headings: dict[str, int]) -> Shape | None:
+def _in_context(log: Log, index: int, heading: str) -> Shape | None:
     """Several tools print the same line, and only the heading above or the line below tells which this is."""
-    shape = log.shapes[index]
-    if shape and (shape.after or shape.before):
-        following = b"".join(log.bare[index + 1 : index + 2])
-        fitting = [
+    if (shape := log.shapes[index]) and (shape.after or shape.before):
+        fitting = (
             other
             for other in log.candidates(index)
-            if (not other.after or other.after in headings) and re.match(other.before.encode(), following)
-        ]
-        shape = log.shapes[index] = max(
-            fitting, key=lambda other: headings.get(other.after, -1), default=None
+            if other.after in ("", heading) and re.match(other.before.encode(), log.bare[index + 1])
         )
-    return shape
+        log.shapes[index] = next(fitting, None)
+    return log.shapes[index]
 
 
 def _of_one_tool(log: Log, heads: dict[Shape, list[int]], within: range) -> list[FailedTest]:
@@ -124,7 +120,7 @@ def _with_verbose_reports(log: Log, tests: list[FailedTest], within: range) -> l
     starts = {
         as_text(log.bare[index].rpartition(b" ")[2]): index
         for index in within[:-1]
-        if log.bare[index].startswith(b"=== ") and log.lines[index + 1].startswith(b"    ")
+        if log.lines[index].startswith(b"=== ") and log.lines[index + 1].startswith(b"    ")
     }
     return [
         replace(test, report=_below(log, starts[test.name], within))
@@ -161,5 +157,5 @@ def _leaves(tests: list[FailedTest]) -> list[FailedTest]:
 
 def _is_suite(log: Log, test: FailedTest) -> bool:
     if test.tool == "node-test":
-        return not any(log.bare[test.head + 1 : test.report.stop])
-    return test.tool == "tap" and any(map(_SUITE_RESULT.search, log.bare[test.head : test.head + 7]))
+        return not any(log.bare.of(test.report[1:]))
+    return test.tool == "tap" and any(map(_SUITE_RESULT.search, log.bare.of(test.report[:7])))

@@ -12,7 +12,7 @@ from citriage.logs.scoring import ScoredStep
 
 MOST_STUDIED = 30  # tests in a step, or findings of a tool
 CREDIBLE = 0.55  # of the step's best score: anything weaker did not fail the step
-FOLLOWING = 5  # lines that go on an error's message
+FOLLOWING = 6  # lines that go on an error's message
 STEP_END = 40
 
 Kind = Literal["test", "finding", "loose"]
@@ -42,6 +42,7 @@ def _of_test(log: Log, step: ScoredStep, test: FailedTest) -> Failure:
     weights = {at: shape.weight for at in test.report if (shape := log.shapes[at]) and shape.role == "error"}
     scored = [at for at in test.report if at in step.scores and at != test.head]
     focus = max(weights, key=weights.__getitem__, default=next(iter(scored), test.head))
+    focus += log.bare[focus].endswith(b": |-") and focus + 1 in test.report  # TAP's message is a YAML block
     telling = _with_following(log, [focus, *list(weights)[:8]], test.report.stop) + scored[:12]
     message = test.message if focus == test.head else test.message or _message(log, focus)
     telling = [at for at in dict.fromkeys(telling) if at != test.head]
@@ -80,13 +81,15 @@ def loose_failure(log: Log, step: ScoredStep) -> Failure:
     start, end = step.step.output, step.step.end
     focus, best = next(iter(step.scores.items()), (end - 1, 0))
     credible = [index for index, score in islice(step.scores.items(), 16) if score >= best * CREDIBLE]
-    telling = (
-        _with_following(log, credible[:3], end) + credible + list(range(end - 1, max(start, end - 6) - 1, -1))
-    )
+    last = [index for index in step_end(step)[:6] if log.role(index) != "warning"]
+    telling = list(dict.fromkeys(_with_following(log, credible[:3], end) + credible + last))
     span = range(max(start, focus - 30), min(end, focus + 30))
     shape = log.shapes[focus]
+    if shape and shape.role == "echo" and step.step.name:  # a silent command is known by its name alone
+        return Failure("loose", step, step.step.start, span, telling, as_text(step.step.name))
     tool = shape.tool if shape and shape.tool != "general" else None
-    return Failure("loose", step, focus, span, list(dict.fromkeys(telling)), _message(log, focus), tool)
+    file = log.captures(focus).get("file", "")
+    return Failure("loose", step, focus, span, telling, _message(log, focus), tool, file=file)
 
 
 def step_end(step: ScoredStep) -> range:
@@ -99,12 +102,8 @@ def _with_following(log: Log, indexes: list[int], end: int) -> list[int]:
 
 
 def _message(log: Log, index: int) -> str:
-    """A line that ends in a colon, as Rust's panics do, or opens a YAML block, has its message on the next."""
+    """A line that ends in a colon, as Rust's panics do, has its message on the next."""
     message = log.captures(index).get("message")
-    if (
-        message in (None, "|-")
-        and log.bare[index].endswith((b":", b"|-"))
-        and any(log.bare[index + 1 : index + 2])
-    ):
+    if not message and log.bare[index].endswith(b":") and log.bare[index + 1]:
         return as_text(log.short(index + 1))
     return message or as_text(log.short(index))

@@ -1,15 +1,30 @@
 """A log's cleaned lines, with the shape of each in the parts that matter."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from citriage.logs.cleaning import without_leads
+from citriage.logs.cleaning import without_lead
 from citriage.logs.patterns import as_text, captures
 from citriage.logs.redact import redact_bytes
-from citriage.logs.signatures import Shape, shapes
+from citriage.logs.signatures import Role, Shape, recognise, shapes
 
 LONGEST_LINE = 1500
+_PADDING = re.compile(rb" {20,}")
 _ANNOTATION = re.compile(rb"(?m)^##\[\w+\]")
+
+
+class Bare(dict[int, bytes]):
+    """Lines as their own tools printed them, worked out when asked for. Past either end they are blank."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        self._lines = lines
+
+    def __missing__(self, index: int) -> bytes:
+        self[index] = line = without_lead(self._lines[index]) if 0 <= index < len(self._lines) else b""
+        return line
+
+    def of(self, indexes: Iterable[int]) -> Iterable[bytes]:
+        return map(self.__getitem__, indexes)
 
 
 class Log:
@@ -18,31 +33,23 @@ class Log:
         self.lines = text.split(b"\n")[:-1]
         self.numbers = numbers or range(1, len(self.lines) + 1)
         """Each line's number in the file, which differs from its place where a huge log was thinned."""
-        self.bare = self.lines.copy()
+        self.bare = Bare(self.lines)
         self.shapes: list[Shape | None] = [None] * len(self.lines)
-        self._matches: list[list[int] | None] = [None] * len(self.lines)
 
-    def recognise(self, start: int, end: int) -> None:
-        table = shapes()
-        rows = table.rows
-        self.bare[start:end] = bare = without_leads(self.lines[start:end])
-        self._matches[start:end] = matches = list(map(table.match, bare))
-        self.shapes[start:end] = [rows[min(match)] if match else None for match in matches]
+    def recognise(self, span: range) -> None:
+        self.shapes[span.start : span.stop] = recognise(self.lines[span.start : span.stop])
 
-    def annotated(self, span: range) -> list[int]:
-        """The lines that GitHub's runner marks as errors."""
-        if b"\n##[error]" not in self.text:
-            return []
-        return [index for index in span if self.lines[index].startswith(b"##[error]")]
+    def role(self, index: int) -> Role | None:
+        return shape.role if (shape := self.shapes[index]) else None
 
     def candidates(self, index: int) -> list[Shape]:
         """Every shape that the line has, the winner first."""
-        return [shapes().rows[pattern] for pattern in sorted(self._matches[index] or ())]
+        return [shapes().rows[pattern] for pattern in shapes().matching(self.bare[index])]
 
     def captures(self, index: int) -> dict[str, str]:
-        table, shape = shapes(), self.shapes[index]
-        own = [pattern for pattern in self._matches[index] or () if table.rows[pattern] is shape]
-        return captures(table.patterns[min(own)], self.short(index)) if own else {}
+        table, line = shapes(), self.short(index)
+        own = (pattern for pattern in table.matching(line) if table.rows[pattern] is self.shapes[index])
+        return next((captures(table.patterns[pattern], line) for pattern in own), {})
 
     def short(self, index: int) -> bytes:
         """Bare, and of a length that is cheap to capture from."""
@@ -57,8 +64,8 @@ class Log:
 
 
 def _ends(line: bytes, width: int) -> bytes:
-    if len(line) <= width:
+    if len(line) <= width or len(line := _PADDING.sub(b"  ", line)) <= width:
         return line
-    tail = width // 4
+    tail = width // 5
     parts = line[: width - tail - 3], line[-tail:]
     return " … ".join(part.decode(errors="ignore") for part in parts).encode()

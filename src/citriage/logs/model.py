@@ -24,6 +24,8 @@ class Explanation:
     excerpt: str = ""
     """The log's own lines, without colour codes, time stamps or secrets."""
     failed_tests: tuple[str, ...] = ()
+    job: str | None = None
+    """In a zip, the log that the evidence is from."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +46,5 @@ class Diagnosis(Explanation):
     failed: bool
     step: str | None = None
     """The failed step's name or command."""
-    job: str | None = None
-    """In a zip, the log that the evidence is from."""
     causes: tuple[LogCause, ...] = ()
     """One for each unrelated failure, the leading one first."""

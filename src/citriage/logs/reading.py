@@ -8,12 +8,13 @@ from itertools import compress
 
 from citriage.logs.cleaning import clean, gist, without_leads
 from citriage.logs.log import Log
-from citriage.logs.signatures import shapes
+from citriage.logs.signatures import recognise
 
 WHOLE_BYTES, WHOLE_LINES = 12 << 20, 250_000  # of the log's end
 THINNED_BYTES, THINNED_FLOOR = 8 << 20, 4 << 10  # kept of the rest: in all, and then from each further chunk
 LINE_END = 16 << 10  # kept of each end of a line that outgrows a chunk
 BEFORE, AFTER = 12, 30  # lines kept around a telling one
+HEAD = 3000  # lines kept of the start, where set-up prints versions
 LINE_COST = 64  # bytes that a kept line takes beside its text
 MOST_GISTS = 200_000
 
@@ -64,7 +65,7 @@ class Thinned:
         self.seen = 0
         self._room = THINNED_BYTES
         self._known: set[int] = set()
-        self._owed = 0
+        self._owed = HEAD
 
     def add(self, text: bytes) -> None:
         lines = text.split(b"\n")[:-1]
@@ -86,13 +87,11 @@ class Thinned:
     def _windows(self, lines: list[bytes]) -> list[range]:
         """The most telling first."""
         first = dict(zip(reversed(lines), range(len(lines) - 1, -1, -1), strict=True))
-        distinct, table = list(first), shapes()
-        weighed = [(2.0, first[line], 0) for line in filter(_STEP_MARK.match, distinct)]
-        bare = without_leads(distinct)
-        matches = list(map(table.match, bare))
-        for line, text, match in compress(zip(distinct, bare, matches, strict=True), matches):
-            if (weight := table.rows[min(match or ())].weight) and self._is_new(text):
-                weighed.append((weight, first[line], 1))
+        weighed = [(2.0, first[line], 0) for line in filter(_STEP_MARK.match, first)]
+        shapes = recognise(list(first))
+        for line, shape in compress(zip(first, shapes, strict=True), shapes):
+            if shape and shape.weight and self._is_new(line):
+                weighed.append((shape.weight, first[line], 1))
         weighed.sort(key=lambda found: (-found[0], found[1]))
         return [
             range(self._owed),

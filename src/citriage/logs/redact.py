@@ -115,6 +115,7 @@ SECRETS = (
         r"(?i)(?:passw(?:or)?d|passphrase|secret|api[_-]?key)[\"']?[ \t]*(?::|=>?)[ \t]*[\"']([^\s\"']{6,})[\"']",
         _is_literal,
     ),
+    Secret(r"[A-Z](?:_KEY|_TOKEN|_PASS|_PAT)[\"']: ?[\"']([^\s\"']{8,})[\"']", _is_literal),
     Secret(r"(?i)(?:passw(?:or)?d|;pwd)(?:=|: )([^\s\"';&,]{6,})", _looks_random),
     Secret(rf"(?i){_NAME}[\"']?[ \t]*(?::|=>?)[ \t]*[\"']?([\w.~+/=-]{{12,}}[(\[]?)", _looks_random),
 )

@@ -14,7 +14,7 @@ Scores = dict[int, float]
 FAR = 0.45  # for a loose error a long way from the step's end
 HALF_WAY = 60  # lines from the end at which nearness counts half
 BLOCK_GAP = 2
-FAR_DEFINITE = 0.85  # a failed test or a compiler's error counts wherever it stands
+FAR_DEFINITE = 0.92  # a failed test or a compiler's error counts wherever it stands
 LATER = 0.02  # lost with each further test or finding: the first is the likeliest cause
 BESIDE_TESTS = 0.7  # where tests failed, errors outside their reports mostly come from tests that passed
 SURVIVED = 0.6  # a tool closed with success after this line
@@ -36,30 +36,31 @@ class ScoredStep:
 
 
 def score_step(log: Log, step: Step, green: frozenset[bytes]) -> ScoredStep:
-    log.recognise(step.output, step.end)
     span = range(step.output, step.end)
+    log.recognise(span)
     tests = find_failed_tests(log, _marked(log, span), span)
-    weights = _weights(log, span, tests)
+    weights = _weights(log, step, span, tests)
     return ScoredStep(step, tests, _without_repeats(log, _placed(log, weights, span, tests), green))
 
 
 def score_surroundings(log: Log, span: range, green: frozenset[bytes]) -> Scores:
     """A neighbouring step may have hidden its own failure, or may print the failed one's log."""
-    log.recognise(span.start, span.stop)
+    log.recognise(span)
     shaped = ((index, log.shapes[index]) for index in _marked(log, span))
     return _without_repeats(log, {at: shape.weight * OUTSIDE for at, shape in shaped if shape}, green)
 
 
 def _marked(log: Log, span: range) -> list[int]:
-    shapes = log.shapes
-    return [at for at in compress(span, shapes[span.start : span.stop]) if shapes[at].weight]  # type: ignore[union-attr]
+    shapes = log.shapes[span.start : span.stop]
+    weighty = {shape for shape in set(shapes) if shape and shape.weight}
+    return list(compress(span, map(weighty.__contains__, shapes)))
 
 
-def _weights(log: Log, span: range, tests: list[FailedTest]) -> Scores:
+def _weights(log: Log, step: Step, span: range, tests: list[FailedTest]) -> Scores:
     weights = {at: shape.weight for at in _marked(log, span) if (shape := log.shapes[at])}
     floors = [(at, LAST_WORDS) for at in _first_telling(log, span[::-1][:60])]
     floors += [(at, REPORT_OPENING) for test in tests[:20] for at in _first_telling(log, test.report[1:])]
-    floors += [(at, ANNOTATED) for at in log.annotated(span) if not _has_role(log, at, "echo")]
+    floors += [(at, ANNOTATED) for at in step.annotated if log.role(at) != "echo"]
     for index, weight in weights.items():
         if weight > 0.5 and log.bare[index].endswith((b":", b"!")):  # it only announces the message
             floors += [
@@ -74,14 +75,10 @@ def _first_telling(log: Log, span: range) -> list[int]:
     for index in span:
         shape = log.shapes[index]
         if len(log.bare[index].strip(b"-=_*#")) > 8 and (
-            not shape or shape.role in ("error", "alarm", "finding")
+            not shape or shape.role in ("error", "alarm", "finding", "detail")
         ):
             return [index]
     return []
-
-
-def _has_role(log: Log, index: int, role: str) -> bool:
-    return (shape := log.shapes[index]) is not None and shape.role == role
 
 
 def _placed(log: Log, weights: Scores, span: range, tests: list[FailedTest]) -> Scores:
@@ -101,8 +98,9 @@ def _placed(log: Log, weights: Scores, span: range, tests: list[FailedTest]) -> 
 
 
 def _last_success(log: Log, span: range) -> int:
-    shaped = compress(span[::-1], log.shapes[span.start : span.stop][::-1])
-    return next((index for index in shaped if _has_role(log, index, "success")), -1)
+    backwards = log.shapes[span.start : span.stop][::-1]
+    closings = [shape for shape in set(backwards) if shape and shape.role == "success"]
+    return max((span.stop - 1 - backwards.index(shape) for shape in closings), default=-1)
 
 
 def _nearness(weights: Scores, span: range) -> Scores:

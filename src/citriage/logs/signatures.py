@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from citriage.logs.cleaning import without_leads
 from citriage.logs.model import Category
 from citriage.logs.patterns import matcher
 
 Role = Literal[
-    "test", "finding", "error", "alarm", "warning", "echo", "frame", "boundary", "success", "quiet"
+    "test", "finding", "error", "alarm", "warning", "echo", "frame", "detail", "boundary", "success", "quiet"
 ]
 
 WEIGHTS: dict[Role, float] = {
@@ -22,10 +23,13 @@ WEIGHTS: dict[Role, float] = {
     "warning": 0.14,
     "echo": 0.3,  # repeats that something failed, and not why
     "frame": 0,  # of a stack trace
+    "detail": 0,  # of a diff or a list
     "boundary": 0,  # belongs to another test
     "success": 0,  # a tool's closing line when all is well
     "quiet": 0,  # progress, commands and source code, whatever their words
 }
+
+_ALL_ONES = bytes.maketrans(b"23456789", b"11111111")  # a shape may tell zero from other digits, and no more
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,6 +81,10 @@ class Clue(Row):
     """Explains a step from anywhere near its end."""
     yields_to: Category | None = None
     """A nearby clue of this class is the cause, and this one its result."""
+    general: bool = False
+    """True of failures of every class, so that any other clue says more."""
+    in_findings: bool = False
+    """Counts in a compiler's message too."""
     unless: str = ""
     """A pattern that voids the clue in its line."""
     needs_test: bool = False
@@ -93,6 +101,20 @@ class Table(Generic[R]):
         self.patterns = [pattern for row in rows for pattern, _ in row.lines]
         self.match = matcher(self.patterns)
 
+    def matching(self, line: bytes) -> list[int]:
+        """Indexes of rows and patterns, in the table's order."""
+        return sorted(self.match(line) or ())
+
+
+def recognise(lines: list[bytes]) -> list[Shape | None]:
+    """Most of a log repeats itself but for its numbers, so each such line is matched once."""
+    table = shapes()
+    keys = b"\n".join(lines).translate(_ALL_ONES).split(b"\n") if lines else []
+    distinct = list(set(keys))
+    matches = map(table.match, without_leads(distinct))
+    known = {key: table.rows[min(match)] for key, match in zip(distinct, matches, strict=True) if match}
+    return list(map(known.get, keys))
+
 
 @cache
 def shapes() -> Table[Shape]:
@@ -107,6 +129,12 @@ def shapes() -> Table[Shape]:
 @cache
 def clues() -> Table[Clue]:
     return Table([_clue(group, name, **row) for group, name, row in _rows("clues")])
+
+
+@cache
+def sweeping_clues() -> Table[Clue]:
+    """Apart, since they are tried on far more lines, and a small table is much the quicker."""
+    return Table([clue for clue in dict.fromkeys(clues().rows) if clue.sweeping])
 
 
 def _clue(

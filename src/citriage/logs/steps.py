@@ -1,7 +1,8 @@
 """Finds the steps that failed, from the marks that each CI system leaves."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -11,16 +12,17 @@ class Step(NamedTuple):
     output: int
     """Where the step's own output begins, after any echo of its script and settings."""
     end: int
+    annotated: tuple[int, ...] = ()
+    """The lines that the runner marks as errors."""
 
 
-# Here the text starts with a line feed, and an offset is that of the line feed before a line.
-Reader = Callable[[bytes], list[Step] | None]
-"""None: not this system's log, or it does not say how the job ended. Empty: the job passed."""
-
+# Below, the text starts with a line feed, and an offset is that of the line feed before a line.
+_GITHUB_JOB = re.compile(rb"\nCurrent runner version")
 _GITHUB_MARK = re.compile(
-    rb"\n(?:##\[group\]Run (?P<run>.*)|(?P<post>Post job cleanup|Cleaning up orphan|Current runner version).*"
-    rb"|##\[error\](?P<exit>Process completed with exit code)?)"
+    rb"\n(?:##\[group\]Run (?P<run>.*)|(?P<error>##\[error\])|Post job cleanup|Cleaning up orphan)"
 )
+_GITHUB_EXIT = b"\n##[error]Process completed with exit code"
+_ACTION = re.compile(rb"[\w.-]+/\S+@\S+")
 _TRAVIS_FAILURE = re.compile(rb'" (?:failed and )?exited with [1-9]\d*(?: during .*)?\.\n')
 _TRAVIS_STOP = re.compile(
     rb"\n(?:No output has been received in|The (?:job|log length has) exceeded the).*\n"
@@ -48,36 +50,52 @@ def find_failed_steps(text: bytes) -> list[Step] | None:
 
 
 def _github(text: bytes) -> list[Step]:
+    """`gh run view --log` prints all the jobs of a run, one after another."""
     if b"\n##[error]" not in text:
         return []
-    exited, annotated = [], []
-    name, start, errors = None, 0, list[re.Match[bytes]]()
-    for mark in [*_GITHUB_MARK.finditer(text), None]:
-        if mark and mark[0].startswith(b"\n##[error]"):
-            errors.append(mark)
-            if not mark["exit"]:
+    starts = [mark.start() for mark in _GITHUB_JOB.finditer(text)]
+    return [step for job in pairwise([0, *starts, len(text) - 1]) for step in _failed_in_job(text, *job)]
+
+
+def _failed_in_job(text: bytes, start: int, end: int) -> list[Step]:
+    """A step that passes may annotate errors too; but an action that fails prints no exit code."""
+    steps = list(_annotated_steps(text, start, end))
+    exited = [step for step in steps if text.startswith(_GITHUB_EXIT, step.annotated[-1])]
+    last = ([step for step in steps if step.name] or steps)[-1:]
+    if not exited:
+        return last
+    return exited + [
+        step for step in last if step.start >= exited[-1].end and _ACTION.fullmatch(step.name or b"")
+    ]
+
+
+def _annotated_steps(text: bytes, start: int, end: int) -> Iterator[Step]:
+    name, errors = None, list[int]()
+    for mark in _GITHUB_MARK.finditer(text, start, end):
+        edge = mark.start()
+        if mark["error"]:
+            errors.append(edge)
+            if not text.startswith(_GITHUB_EXIT, edge):
                 continue
-            exited.append(_github_step(text, name, start, text.find(b"\n", mark.end())))
-            name, start = None, exited[-1].end
-        else:
-            end = mark.start() if mark else len(text) - 1
-            annotated += [_github_step(text, name, start, end)] if errors else []
-            name, start = mark and mark["run"], end
-        errors = []
-    # A step that passes may annotate errors too; but an action that fails prints no exit code.
-    return exited or annotated[-1:]
+            edge = text.find(b"\n", mark.end())
+        if errors:
+            yield _github_step(text, name, start, edge, errors)
+        name, start, errors = mark["run"], edge, []
+    if errors:
+        yield _github_step(text, name, start, end, errors)
 
 
-def _github_step(text: bytes, name: bytes | None, start: int, end: int) -> Step:
-    return Step(name, start, max(start, text.find(b"\n##[endgroup]", start, end)) if name else start, end)
+def _github_step(text: bytes, name: bytes | None, start: int, end: int, errors: list[int]) -> Step:
+    output = max(start, text.find(b"\n##[endgroup]", start, errors[0])) if name else start
+    return Step(name, start, output, end, tuple(errors))
 
 
 def _travis(text: bytes) -> list[Step]:
     steps: list[Step] = []
     for verdict in _TRAVIS_FAILURE.finditer(text):
         floor = steps[-1].end if steps else 0
-        if (said := text.rfind(b'\nThe command "', floor, verdict.start())) >= 0:
-            command = text[said + 14 : verdict.start()].partition(b"\n")[0]
+        if (said := text.rfind(b'The command "', floor, verdict.start())) >= 0:
+            command = text[said + 13 : verdict.start()].partition(b"\n")[0]
             start = max(floor, text.rfind(b"\n$ " + command.strip()[:60], floor, said))
             steps.append(Step(command, start, start, text.find(b"\n", said + 1)))
     if not steps and (stop := _TRAVIS_STOP.search(text)):
@@ -88,7 +106,7 @@ def _travis(text: bytes) -> list[Step]:
         and text.find(b"\nBuild language: ", 0, 1 << 14) > 0
         and not _TRAVIS_DONE.search(text[-4000:])
     ):
-        return [_last_command(text, b"\n$ ", 0, len(text) - 1)]
+        return [_last_command(text, b"\n$ ", 0, len(text) - 1)._replace(start=0, output=0)]
     return steps
 
 
@@ -130,7 +148,10 @@ def _last_command(text: bytes, prompt: bytes, floor: int, end: int) -> Step:
 
 def _by_line(text: bytes, steps: list[Step]) -> list[Step]:
     lines, line, done = {}, 0, 0
-    for offset in sorted({offset for step in steps for offset in step[1:]}):
+    for offset in sorted({offset for _, *edges, annotated in steps for offset in (*edges, *annotated)}):
         line += text.count(b"\n", done, offset)
         lines[offset], done = line, offset
-    return [Step(step.name, lines[step.start], lines[step.output], lines[step.end]) for step in steps]
+    return [
+        Step(name, lines[start], lines[output], lines[end], tuple(lines[error] for error in annotated))
+        for name, start, output, end, annotated in steps
+    ]
