@@ -1,0 +1,1 @@
+"""Work on a hosted repository: its runs, incidents, pull requests and issues."""
