@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # at run time each loads only when it is asked for
     from . import anthropic as anthropic
+    from . import github as github
     from . import results as results
     from . import saved as saved
     from . import vault as vault

@@ -1,5 +1,6 @@
 """The way into the triage graph, for every trigger."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,15 +12,15 @@ from pydantic import Field
 
 from citriage import defaults
 from citriage.blocks import results
+from citriage.errors import InputError
+from citriage.hosting.targets import hosted_target
+from citriage.operator import Mode
 from citriage.sandbox import choose_sandbox
-from citriage.state.approvals import Continuation
 from citriage.state.journal import Journal
-from citriage.tasks import delivery, kit
+from citriage.tasks import delivery, kit, origins
 from citriage.triage.case import Case, Rules
-from citriage.triage.intake import keep_intake, kept_intake, local_intake
 from citriage.triage.report import Report
 from citriage.workspace.lab import Lab
-from citriage.workspace.repository import Repository
 
 from .approval import seek_approval
 from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
@@ -27,7 +28,11 @@ from .repair import repair
 
 
 def _run_name() -> str:
-    return f"triage {Path(flow_run.parameters['target']).name}"
+    given = flow_run.parameters["target"]
+    with suppress(InputError):  # the flow itself refuses it
+        if target := hosted_target(given):
+            return f"triage {target.repository}" + (f" run {target.run}" if target.run else "")
+    return f"triage {Path(given).name}"
 
 
 @flow(
@@ -36,7 +41,9 @@ def _run_name() -> str:
     persist_result=False,
 )
 def triage(
-    target: Annotated[str, Field(description="The path of a repository on the worker.")],
+    target: Annotated[
+        str, Field(description="OWNER/REPO, the URL of a workflow run, or a repository's path on the worker.")
+    ],
     log: Annotated[str | None, Field(description="The path of the failing log.")] = None,
     passing: Annotated[str | None, Field(description="The path of a green log of the same job.")] = None,
     last_green: Annotated[str | None, Field(description="A commit known to be green.")] = None,
@@ -49,23 +56,26 @@ def triage(
     approval_timeout: ApprovalTimeout = defaults.APPROVAL_HOURS,
     wait_for_approval: WaitForApproval = True,
     dry_run: Annotated[bool, Field(description="Show every write, and make none.")] = False,
+    mode: Annotated[
+        Mode | None, Field(description="On GitHub: less than the operator's file allows.")
+    ] = None,
     no_sandbox: NoSandbox = False,
     stored: Annotated[str | None, Field(description="Set by citriage: the failure to take up.")] = None,
 ) -> Report:
     """Takes a red commit, and returns a proven fix or a hand-over."""
-    store, repository = results.open_store(), Repository.open(Path(target))
-    intake = kept_intake(store, stored) if stored else local_intake(repository, log, passing, last_green)
-    again = Continuation(
-        flow="triage", parameters=flow_run.parameters | {"stored": keep_intake(store, intake)}
-    )
+    store = results.open_store()
     rules = Rules(max_retries=max_retries, min_confidence=min_confidence, approval_timeout=approval_timeout)
-    ask = (lambda _: None) if dry_run else partial(seek_approval, store, wait=wait_for_approval)
-    with (
-        Lab(repository, intake.recipe, choose_sandbox(allow_host=no_sandbox)) as lab,
-        kit.Kit(Journal(store, "triage", intake, dry_run), max_spend_usd, max_tokens) as run,
-    ):
-        case = Case(intake, rules, lab, run.journal, run.agents)
-        report = repair(case, run.budget, ask, again)
-        if not dry_run:
-            report = delivery.leave_branch(case, report)
-        return delivery.file_report(case, report)
+    seek = partial(seek_approval, store, wait=wait_for_approval)
+    with origins.open_origin(store, flow_run.parameters, seek) as origin:
+        intake = delivery.take_in(origin)
+        if isinstance(intake, Report):
+            return delivery.file_report(origin, None, intake)
+        journal = Journal(store, "triage", intake, dry_run)
+        with (
+            Lab(origin.repository, intake.recipe, choose_sandbox(allow_host=no_sandbox)) as lab,
+            kit.Kit(journal, max_spend_usd, max_tokens, origin.spend_caps()) as run,
+        ):
+            case = Case(intake, rules, lab, journal, run.agents)
+            report = repair(case, run.budget, origin.ask, origin.continuation)
+            report = delivery.deliver(origin, case, report, run.budget.refusal)
+            return delivery.file_report(origin, case, report)

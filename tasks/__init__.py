@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # at run time each loads only when it is asked for
     from . import delivery as delivery
+    from . import github as github
     from . import kit as kit
+    from . import origins as origins
     from . import repairs as repairs
     from . import triage as triage

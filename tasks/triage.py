@@ -47,6 +47,8 @@ def not_reproduced(stage: Stage) -> list[Inquiry]:
 def classify(inquiry: Inquiry) -> Trial:
     """A fix that an earlier run proved goes straight to the gate, and costs no experiment and no token."""
     case = inquiry.case
+    if excused := classifying.as_excused(inquiry):
+        return Trial(inquiry, excused, inquiry.cause.targets)
     if known := find_proof(case.journal.store, case.intake, inquiry.stage.commit, inquiry.cause.fingerprint):
         trial = Trial(inquiry, known.failure, known.targets)
         if trial.submit(known.attempt.proposal, second_opinion=False):

@@ -37,10 +37,15 @@ def _draw(console: Console, report: Report) -> None:
         console.print()
     for gap in report.not_run:
         console.print(plain(f"Not run here: {gap.name}: {gap.reason}", "dim"))
+    for write in report.writes:
+        console.print(plain(f"Would {write.action}", "bold"), soft_wrap=True)
+        console.print(Padding(plain(write.content, "dim"), (0, 0, 0, 2), expand=False), end="")
     for alert in report.alerts:
         console.print(plain(alert, "bold red"))
     console.print(plain(headline(report), f"bold {COLOURS.get(report.status, 'yellow')}"))
-    if report.branch:
+    for label, link in report.links.items():
+        console.print(plain(f"{label}: {link}"), soft_wrap=True)
+    if report.branch and not report.links:
         console.print(
             plain(f"Read the fixes: git log -p {report.commit[:10]}..{report.branch}"), soft_wrap=True
         )

@@ -8,6 +8,7 @@ from citriage.gate.wording import listed
 from citriage.progress import say
 from citriage.triage.cause import Category
 from citriage.triage.inquiry import Inquiry
+from citriage.triage.matching import is_same_failure
 from citriage.triage.report import Failure
 
 SHOWN = 0.95
@@ -42,6 +43,14 @@ def as_logged(inquiry: Inquiry) -> Failure:
         summary=cause.reasoning,
         evidence=cause.evidence,
     )
+
+
+def as_excused(inquiry: Inquiry) -> Failure | None:
+    intake, seen = inquiry.case.intake, inquiry.cause
+    if any(is_same_failure(cause, seen) for cause in intake.reported):
+        return None
+    excuse = next((cause for cause in intake.excused if is_same_failure(cause, seen)), None)
+    return excuse and as_logged(inquiry).but(excused=True, summary=excuse.reasoning)
 
 
 def _flake(inquiry: Inquiry, failure: Failure) -> Failure | None:

@@ -24,6 +24,8 @@ INFRA_ADVICE = {
 
 
 def next_steps(inquiry: Inquiry, failure: Failure) -> list[str]:
+    if failure.excused:
+        return []
     if failure.category == "infra":
         return infra_steps("\n".join([failure.summary, *(line.text for line in failure.evidence)]))
     if failure.category == "env" and (missing := inquiry.variable()):

@@ -24,6 +24,8 @@ class Intake(Frozen):
     policy: Policy
     reported: tuple[Cause, ...] = ()
     """The causes in CI's own log, where one was given."""
+    excused: tuple[Cause, ...] = ()
+    """Further causes in that log, which are to be left alone for the reason that each gives."""
     passing_log: str | None = None
     """Redacted."""
     last_green: str | None = None

@@ -10,10 +10,18 @@ from citriage.triage.wording import SHOWN_EVIDENCE, cost_line, evidence_lines, h
 def report_page(report: Report) -> str:
     parts = [f"# {markdown(headline(report))}", *(f"> **{markdown(alert)}**" for alert in report.alerts)]
     parts += [f"Branch: {markdown(report.branch)}"] if report.branch else []
+    parts += [links_line(report.links)] if report.links else []
     parts += map(failure_section, report.failures)
+    for write in report.writes:
+        parts += [f"## Would {markdown(write.action)}", *([fenced(write.content)] if write.content else [])]
     if report.not_run:
         parts += ["## Not run here", _bullets(f"{step.name}: {step.reason}" for step in report.not_run)]
     return "\n\n".join([*parts, "---", markdown(cost_line(report))]) + "\n"
+
+
+def links_line(links: dict[str, str]) -> str:
+    """The addresses must be the host's own, never a log's."""
+    return " · ".join(f"[{markdown(label)}]({link})" for label, link in links.items())
 
 
 def failure_section(failure: Failure) -> str:

@@ -10,6 +10,7 @@ from citriage.experiments.flakes import FlakyTest
 from citriage.frozen import Frozen
 from citriage.gate.model import GateCheck
 from citriage.recipe.model import NotRun
+from citriage.state.effects import Write
 from citriage.triage.cause import Category, EvidenceLine
 
 Outcome = Literal["fixed", "flaky", "escalated", "awaiting_approval", "unverified"]
@@ -59,6 +60,8 @@ class Failure(Frozen):
     flaky: tuple[FlakyTest, ...] = ()
     approval: str | None = None
     """The id to give to `citriage approve`."""
+    excused: bool = False
+    """It is in hand elsewhere, or is the base branch's, so nothing was tried."""
 
     def with_outcome(self, outcome: Outcome, *next_steps: str, why: str = "") -> "Failure":
         return self.but(outcome=outcome, next_steps=next_steps, summary=f"{self.summary} {why}".strip())
@@ -81,6 +84,16 @@ class Report(Frozen):
     checks: str = ""
     """Where the checks came from."""
     not_run: tuple[NotRun, ...] = ()
+    links: dict[str, str] = {}
+    """To the run, and to what was posted, by label."""
+    writes: tuple[Write, ...] = ()
+    """What a dry run would have written."""
+
+    def with_alert(self, alert: str) -> "Report":
+        return self.but(alerts=(*self.alerts, alert))
+
+    def with_link(self, label: str, link: str | None) -> "Report":
+        return self.but(links=self.links | {label: link}) if link else self
 
     @computed_field  # type: ignore[prop-decorator]
     @property

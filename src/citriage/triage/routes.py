@@ -16,6 +16,6 @@ ROUTES: dict[str, Route] = {
 
 
 def route(failure: Failure, min_confidence: float) -> Route:
-    if not failure.confidence >= min_confidence:
+    if failure.excused or not failure.confidence >= min_confidence:
         return "escalate"
     return ROUTES.get(failure.category, "escalate")

@@ -1,0 +1,133 @@
+"""A run on GitHub as the origin of a triage."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from typing import Any
+
+from citriage.agents.budget import Cap
+from citriage.hosting import delivering, duties
+from citriage.hosting.choosing import choose, needs_flow
+from citriage.hosting.collecting import OnlyDiagnosed, collect
+from citriage.hosting.docket import Incident
+from citriage.hosting.secrets import Ask, is_denied_secrets, with_secret
+from citriage.hosting.targets import Target, refuse_local_options
+from citriage.progress import say
+from citriage.state.approvals import Approvals, Continuation, Decision, Request
+from citriage.state.store import Busy, Store
+from citriage.triage.case import Case
+from citriage.triage.intake import Intake
+from citriage.triage.report import Failure, Report
+from citriage.vault import Allowance
+from citriage.workspace.repository import Repository
+
+from .github import open_hosted
+
+
+class GitHubRun:
+    repository: Repository
+    continuation: Continuation
+
+    def __init__(
+        self, store: Store, target: Target, given: dict[str, Any], seek: Ask, held: ExitStack
+    ) -> None:
+        """`held` keeps the incident's lock until the flow ends."""
+        refuse_local_options(given)
+        options = {"mode": given["mode"], "dry_run": given["dry_run"], "named_host": target.host}
+        self._hosted = open_hosted(store, target.repository, **options)
+        self._target, self._given, self._seek, self._held = target, given, seek, held
+        self._incident: Incident | None = None
+
+    @property
+    def incident(self) -> Incident:
+        assert self._incident
+        return self._incident
+
+    def collect(self) -> Intake | Report:
+        say("collect", f"reading the runs of {self._hosted.name}")
+        chosen = choose(self._hosted, self._target)
+        if isinstance(chosen, Report):
+            duties.tend(self._hosted)
+            return self._with_writes(chosen)
+        try:
+            self._held.enter_context(self._hosted.store.lock(chosen.key, wait=False))
+        except Busy:
+            return delivering.diagnosis(
+                self._hosted, chosen, "Another run of citriage is working on this failure."
+            )
+        if not needs_flow(self._hosted, self._hosted.note(chosen)):  # another run ended just now
+            return self._hosted.report(chosen) or delivering.diagnosis(self._hosted, chosen, "")
+        return self._begin(chosen)
+
+    def _begin(self, chosen: Incident) -> Intake | Report:
+        hosted, now = self._hosted, datetime.now(UTC)
+        incident = self._incident = hosted.revise(
+            chosen, lambda old: old.but(state="started", claimed=now, tries=old.tries + 1)
+        )
+        self.continuation = Continuation(
+            flow="triage", parameters=self._given | {"target": incident.run.target}
+        )
+        try:
+            self.repository, intake = collect(hosted, incident)
+        except OnlyDiagnosed as why:
+            report = delivering.diagnosis(hosted, incident, str(why))
+            return self._with_writes(delivering.deliver(hosted, incident, None, report))
+        say("collect", f"{incident.run.workflow} run {incident.run.id}, at {intake.commit[:10]}", done=True)
+        # The first stands, so that a run which is taken up again finds its finished steps.
+        return hosted.store.once(
+            f"{incident.key}/intake-{incident.run.id}-{incident.run.attempt}", Intake, lambda: intake
+        )
+
+    def spend_caps(self) -> Sequence[Cap]:
+        return self._hosted.spend_caps()
+
+    def ask(self, request: Request) -> Decision | None:
+        """No one is asked where a yes would change nothing."""
+        hosted = self._hosted
+        if not delivering.may_change(hosted, self.incident):
+            return None
+        asked = Approvals(hosted.store).ask(request)
+        if not asked.outcome:
+            hosted.revise(self.incident, lambda old: old.but(approvals=tuple({*old.approvals, request.id})))
+            hosted.alerts.ask(asked.request)
+        decision = None if hosted.effects.dry_run else self._seek(request)
+        if decision:
+            hosted.alerts.answered(Approvals(hosted.store).get(request.id))
+            hosted.revise(
+                self.incident, lambda old: old.but(approvals=tuple({*old.approvals} - {request.id}))
+            )
+        return decision
+
+    def deliver(self, case: Case, report: Report, stopped: str | None) -> Report:
+        hosted, incident = self._hosted, self.incident
+        if report.is_waiting and not delivering.may_change(hosted, incident):
+            report = report.but(failures=tuple(map(_only_suggested, report.failures)))
+        if hosted.settings.allows("fix") and not incident.place.pull and not is_denied_secrets(incident):
+            asking = self._vault, self.ask, self.continuation
+            report = report.but(
+                failures=tuple(with_secret(hosted, case, each, *asking) for each in report.failures)
+            )
+        if stopped:
+            delivering.announce_cap(hosted, incident, stopped)
+        return self._with_writes(delivering.deliver(hosted, incident, case, report))
+
+    def conclude(self, report: Report) -> None:
+        if self._incident:
+            delivering.conclude(self._hosted, self._incident, report)
+
+    def _vault(self) -> Allowance:
+        from citriage.blocks import vault
+
+        return vault.open_vault(self._hosted.name)
+
+    def _with_writes(self, report: Report) -> Report:
+        effects = self._hosted.effects
+        return report.but(writes=tuple(effects.writes)) if effects.dry_run else report
+
+
+def _only_suggested(failure: Failure) -> Failure:
+    if failure.outcome != "awaiting_approval":
+        return failure
+    return failure.but(approval=None).with_outcome(
+        "escalated", "Apply the patch shown; only CI can prove it."
+    )
