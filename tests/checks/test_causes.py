@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 import pytest
 
 from citriage.checks.causes import find_causes
@@ -74,10 +76,13 @@ def test_tests_are_grouped_by_the_function_that_is_broken(project):
     assert "slug" not in causes[0].excerpt
 
 
-def test_a_fingerprint_outlives_moved_lines_and_other_failures(project):
+def test_a_fingerprint_outlives_moved_lines_line_endings_and_other_failures(project):
     before = causes_of(project, {"shop.py": SHOP} | TESTS)
     moved = "\n    import os\n" + SHOP.replace("a - b", "a + b")
-    after = causes_of(project, {"shop.py": moved} | TESTS)
+    windows = {
+        name: dedent(text).replace("\n", "\r\n") for name, text in ({"shop.py": moved} | TESTS).items()
+    }
+    after = causes_of(project, {name: text.encode("utf-8-sig") for name, text in windows.items()})
     assert len({cause.fingerprint for cause in before}) == 3
     assert [cause.fingerprint for cause in after] == [cause.fingerprint for cause in before[1:]]
 

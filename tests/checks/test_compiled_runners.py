@@ -19,6 +19,7 @@ GO = {
         }
         func TestPanics(t *testing.T) { var none []int; _ = none[0] }
     """,
+    "leaves/a_test.go": 'package a\nimport ("syscall"; "testing")\nfunc TestA(*testing.T) { syscall.Exit(0) }\n',
     "broken/broken_test.go": "package broken\n\nvar _ = nowhere\n",
 }
 
@@ -33,6 +34,7 @@ def test_go(project):
         "shop.example/m/cart::TestTable/bad_one": "failed",
         "shop.example/m/cart::TestTable/skipped": "skipped",
         "shop.example/m/cart::TestPanics": "failed",
+        "shop.example/m/leaves::TestA": "failed",
     }
     assert 'cart_test.go:7: want <1>, got "2"' in result.output
     assert "undefined: nowhere" in result.tests["shop.example/m/broken"].message
@@ -40,13 +42,6 @@ def test_go(project):
     partial = made.run("go test -vet=off ./...", ["shop.example/m/cart::TestPasses"])
     assert partial.green
     assert "broken" not in partial.output
-
-
-@pytest.mark.needs("go")
-def test_go_leaving_early_is_red(project):
-    source = 'package m\nimport ("syscall"; "testing")\nfunc TestLeaves(*testing.T) { syscall.Exit(0) }\n'
-    result = project({"go.mod": GO["go.mod"], "a_test.go": source}).run("go test -vet=off")
-    assert (result.exit_code, result.failed_tests) == (0, ["shop.example/m::TestLeaves"])
 
 
 def crate(name, library="", integration="#[test] fn works() {}\n"):

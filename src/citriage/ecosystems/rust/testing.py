@@ -13,7 +13,7 @@ from citriage.ecosystems.testing import Report, Runners, Selection, numbered
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m|\x1b\(B")
 _TARGET = re.compile(
-    r"^ +(?:Running (?:.*\(|`(?:\w+=\S+ )*)(?:[^`() ]*/)?([\w.-]+-[0-9a-f]{16})\b.*|Doc-tests (\S+))$", re.M
+    r"   (?:Running (?:.*\(|`(?:\w+=\S+ )*)(?:[^`() ]*/)?([\w.-]+-[0-9a-f]{16})\b.*|Doc-tests (\S+))$", re.M
 )
 _PLAN = re.compile(r"^running \d+ tests?$", re.M)
 _RESULT = re.compile(
