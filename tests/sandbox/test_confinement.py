@@ -155,6 +155,12 @@ def test_with_no_sandbox_the_host_needs_a_yes(tmp_path, monkeypatch, program, re
     assert not choose_sandbox(allow_host=True).isolated
 
 
+def test_a_sandbox_that_breaks_is_no_red_check(repo):
+    with open_tree(repo) as tree, pytest.raises(NoSandbox, match="does not start"):
+        tree.scratch.rmdir()
+        tree.run("true")
+
+
 def test_a_remote_repository_never_runs_on_the_host(repo):
     with pytest.raises(NoSandbox, match="remote repository"):
         Lab(Repository.fetch(repo.path.as_uri(), ["main"], None), Recipe(origin="a test", checks=()), Host())

@@ -1,5 +1,6 @@
 import os
 import sys
+import venv
 from textwrap import dedent
 
 import pytest
@@ -61,6 +62,18 @@ def test_the_machines_packages_serve_only_where_set_up_installs_none(repo, monke
     monkeypatch.setenv("PATH", f"{sys.prefix}/bin:{os.environ['PATH']}")
     with open_tree(repo, recipe_of(setup=setup, test="true"), lend=False) as tree:
         assert tree.run("python -c 'import pluggy'").exit_code == exit_code
+
+
+@pytest.mark.parametrize("kind", ["overlay", "host"])
+def test_an_editable_install_of_the_checkout_imports_the_work_tree(tmp_path, monkeypatch, kind):
+    repo = Repo(tmp_path / "shop", {"src/shop.py": "print('committed')"})
+    repo.write({"src/shop.py": "print('not committed')"})
+    venv.create(tmp_path / "venv", symlinks=True)
+    (next(tmp_path.glob("venv/lib/*/site-packages")) / "shop.pth").write_text(f"{repo.path}/src\n")
+    (tmp_path / "venv/bin/shop").write_text(f"#!{tmp_path}/venv/bin/python\nimport shop")
+    monkeypatch.setenv("PATH", f"{tmp_path}/venv/bin:{os.environ['PATH']}")
+    with open_tree(repo, sandbox=sandbox_of(kind), lend=False) as tree:
+        assert said(tree, "shop") == "committed"
 
 
 @pytest.mark.needs("npm")
@@ -128,7 +141,8 @@ def test_versions_as_workflows_write_them(wanted, fits, does_not_fit):
 def test_each_check_gets_empty_services(repo):
     settings = {"POSTGRES_USER": "shop", "POSTGRES_PASSWORD": "it's $x", "POSTGRES_DB": 'odd "name'}
     postgres = Service(kind="postgres", port=5544, hostname="db", env=settings)
-    using = """psql -qAt -h db -p 5544 -U shop -d 'odd "name' -c 'create table t ()' -c 'select user'; redis-cli -h cache incr n"""
+    psql = """psql -qAt -h db -p 5544 -U shop -d 'odd "name' -c 'create table t ()' -c 'select user'"""
+    using = f"{psql}; redis-cli -h cache incr n"
     with open_tree(
         repo, job(services=(postgres, Service(kind="redis", port=6379, hostname="cache")))
     ) as tree:

@@ -1,13 +1,17 @@
 """Labs for tests and benchmarks, which borrow this Python's packages and so need no network."""
 
+import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
+import pytest
+
 from citriage.recipe.model import Recipe, Step
 from citriage.sandbox import Limits, choose_sandbox
 from citriage.sandbox.host import Host
+from citriage.sandbox.overlays import by_bubblewrap
 from citriage.sandbox.toolbox import LENT_PYTHON
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
@@ -49,7 +53,11 @@ def sandbox_of(kind):
     if kind == "host":
         return Host()
     found = choose_sandbox(allow_host=False)
-    return replace(found, overlays=found.overlays and kind == "overlay")
+    if kind == "bwrap's overlay":
+        if b"--overlay" not in subprocess.check_output([found.program, "--help"]):
+            pytest.skip("needs bubblewrap 0.11")
+        return replace(found, overlayer=by_bubblewrap)
+    return replace(found, overlayer=None) if kind == "copy" else found
 
 
 def said(tree, script, **options):

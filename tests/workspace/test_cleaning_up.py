@@ -55,7 +55,8 @@ def age(path, days):
 @pytest.mark.parametrize("kind", ["overlay", "host"])
 @pytest.mark.parametrize("ending", ["exit 0", "sleep 60"])
 def test_no_daemon_outlives_its_command(repo, kind, ending, mark):
-    daemon = f"setsid -f bash -c 'trap \"\" TERM; touch up; exec -a {mark} sleep 60'; until [ -e up ]; do sleep 0.01; done"
+    stubborn = f'trap "" TERM; touch up; exec -a {mark} sleep 60'
+    daemon = f"setsid -f bash -c '{stubborn}'; until [ -e up ]; do sleep 0.01; done"
     with open_tree(repo, sandbox=sandbox_of(kind)) as tree:
         done = tree.run(f"{daemon}; {ending}", timeout=30 if ending == "exit 0" else 0.5)
         assert done.timed_out == ("timed out after 0.5 seconds" in done.output) == (ending != "exit 0")

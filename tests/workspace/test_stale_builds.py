@@ -18,9 +18,10 @@ BACKEND = """
         with zipfile.ZipFile(f"{folder}/shop-1-py3-none-any.whl", "w") as wheel:
             for file in pathlib.Path("src").glob("*.py"):
                 wheel.write(file, file.name)
-            wheel.writestr("shop-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n")
-            wheel.writestr("shop-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
-            wheel.writestr("shop-1.dist-info/RECORD", "shop.py,,\\nshop-1.dist-info/METADATA,,\\nshop-1.dist-info/WHEEL,,\\n")
+            info = "shop-1.dist-info"
+            wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
+            wheel.writestr(f"{info}/RECORD", f"shop.py,,\\n{info}/METADATA,,\\n{info}/WHEEL,,\\n")
         return "shop-1-py3-none-any.whl"
 """
 PROJECT = {
@@ -75,12 +76,12 @@ def test_any_copy_of_the_source_follows_the_commit(repo, building):
 
 @pytest.mark.needs("npm")
 def test_a_build_script_runs_again_without_its_old_products(repo):
-    first = repo.commit("Node", {"package.json": '{"scripts": {"build": "cp -r src dist"}}'})
+    first = repo.commit("Node", {"package.json": '{"scripts": {"build": "cat src/* >>bundle"}}'})
     repo.commit("Two", {"src/shop.py": "print(2)\n"})
     with open_tree(repo, recipe_of(setup=[ONCE, "npm run build"], test="true")) as tree:
         stamp = tree.read("stamp")
         tree.move_to(first)
-        assert (said(tree, "ls dist; cat dist/shop.py"), tree.read("stamp")) == ("shop.py\nprint(1)", stamp)
+        assert (said(tree, "cat bundle"), tree.read("stamp")) == ("print(1)", stamp)
 
 
 def test_a_written_file_is_built_before_the_next_check(repo):
@@ -170,6 +171,7 @@ def test_which_changes_outdate_an_image(path, status, step):
         ("cp -r src $HOME/lib", False),
         ("echo src/* >>~/list", False),
         ("go run ./gen | tee -a ~/log", False),
+        ('echo "$PWD/bin" >> "$GITHUB_PATH"', True),
         ("make", False),
     ],
 )

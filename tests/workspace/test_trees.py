@@ -31,7 +31,9 @@ def test_a_script_stops_at_its_first_failure(repo, sandbox):
     assert (done.exit_code, done.output, done.timed_out) == (3, "$(id) *\n__init__.py\n", False)
 
 
-def test_one_tree_cannot_spoil_the_next(repo, sandbox):
+@pytest.mark.parametrize("kind", [*KINDS, "bwrap's overlay"])
+def test_one_tree_cannot_spoil_the_next(repo, kind):
+    sandbox = sandbox_of(kind)
     look = "cat made ~/stamp node_modules/installed app/__init__.py $TMPDIR/left"
     with open_lab(
         repo, recipe_of(setup=[STAMP, "echo left >$TMPDIR/left"], test="true"), sandbox=sandbox
@@ -39,6 +41,8 @@ def test_one_tree_cannot_spoil_the_next(repo, sandbox):
         with lab.tree(repo.head) as tree:
             fresh = said(tree, look)
             said(tree, "echo spoilt | tee -a made ~/stamp app/__init__.py $TMPDIR/left; rm -r node_modules")
+            assert tree.read("node_modules/installed") is None
+            said(tree, "mkdir node_modules")
             assert tree.read("node_modules/installed") is None
         with lab.tree(repo.head) as tree:
             assert said(tree, look) == fresh

@@ -20,6 +20,7 @@ from citriage.home import home
 from citriage.sandbox import bridge
 from citriage.sandbox.egress import OFFLINE, THROUGH_THE_PROXY
 from citriage.sandbox.model import SHELL, Command, Completed, Limits, Mount, NoSandbox
+from citriage.sandbox.overlays import OVERLAYERS, Overlay, Overlayer
 from citriage.sandbox.proxy import Proxy
 from citriage.sandbox.supervision import Supervisor
 
@@ -27,6 +28,8 @@ from citriage.sandbox.supervision import Supervisor
 USER, USER_ID = "runner", 1001
 SCRIPT, BRIDGE = "/run/citriage/script", "/run/citriage/bridge.py"
 THREADS_PER_PROCESS = 16
+STARTED = "started\n"
+"""Printed before the command, so that a sandbox that fails is never taken for a red check."""
 CONFINEMENT = (
     *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--die-with-parent"),
     *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", USER),
@@ -48,8 +51,12 @@ MEND = "Install bubblewrap and allow it user namespaces, or pass --no-sandbox fo
 @dataclass(frozen=True)
 class Bubblewrap:
     program: str
-    overlays: bool
+    overlayer: Overlayer | None
     isolated = True
+
+    @property
+    def overlays(self) -> bool:
+        return self.overlayer is not None
 
     @staticmethod
     def find() -> "Bubblewrap":
@@ -63,15 +70,18 @@ class Bubblewrap:
             proxy = stack.enter_context(Proxy(command.egress)) if command.egress else None
             process, init = self._start(command, limits, proxy, stack)
             done = Supervisor(process, limits, cancelled).finish(lambda: _end_all(process, init))
+        if done.exit_code and not done.timed_out and not done.output.startswith(STARTED):
+            raise NoSandbox(f"the sandbox does not start ({' '.join(done.output.split())}). {MEND}")
         # Few clients show what a proxy answered.
         refusals = "".join(f"{line}\n" for line in sorted(proxy.refusals)[:10]) if proxy else ""
-        return done.model_copy(update={"output": done.output + refusals})
+        return done.model_copy(update={"output": done.output.removeprefix(STARTED) + refusals})
 
     def _start(
         self, command: Command, limits: Limits, proxy: Proxy | None, stack: ExitStack
     ) -> tuple[subprocess.Popen[bytes], int | None]:
         files = _Files(stack)
-        options = [*_system(), *_options(command, limits)]
+        wrapper, mounting = self._mounting(command.mounts)
+        options = [*_system(), *mounting, *_options(command, limits)]
         for target, content in _made_files(command).items():
             options += ["--ro-bind-data", str(files.holding(content)), target]
         info, info_inside = files.pipe()
@@ -79,7 +89,7 @@ class Bubblewrap:
         # In a file, so that no variable shows in the list of processes.
         arguments = files.holding("".join(f"{option}\0" for option in options))
         process = subprocess.Popen(
-            [self.program, "--args", str(arguments), "/bin/bash", "-pc", _launcher(limits, proxy)],
+            [*wrapper, self.program, "--args", str(arguments), "/bin/bash", "-pc", _launcher(limits, proxy)],
             env={},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -91,6 +101,18 @@ class Bubblewrap:
         stack.callback(process.kill)
         files.close_passed()
         return process, _init_process(info, stack)
+
+    def _mounting(self, mounts: Sequence[Mount]) -> Overlay:
+        wrapper: list[str] = []
+        options: list[str] = []
+        for mount in sorted(mounts, key=lambda mount: mount.target):
+            if mount.lower and self.overlayer:
+                overlay = self.overlayer(mount)
+                wrapper += overlay.wrapper
+                options += overlay.options
+            else:
+                options += ["--bind" if mount.writable else "--ro-bind-try", str(mount.source), mount.target]
+        return Overlay(wrapper, options)
 
 
 class _Files:
@@ -140,33 +162,22 @@ def _end_all(process: subprocess.Popen[bytes], init: int | None) -> None:
 
 def _options(command: Command, limits: Limits) -> Iterator[str]:
     yield from ("--size", str(limits.memory_bytes // 4), "--tmpfs", "/dev/shm")
-    for mount in sorted(command.mounts, key=lambda mount: mount.target):
-        yield from _mounting(mount)
     yield from ("--ro-bind", bridge.__file__, BRIDGE)
     for name, value in {**(THROUGH_THE_PROXY if command.egress else OFFLINE), **command.env}.items():
         yield from ("--setenv", name, value)
     yield from ("--chdir", command.directory)
 
 
-def _mounting(mount: Mount) -> Sequence[str]:
-    source = str(mount.source)
-    if not mount.lower:
-        return ["--bind" if mount.writable else "--ro-bind-try", source, mount.target]
-    staging = Path(f"{source}.staging")
-    staging.mkdir(exist_ok=True)
-    layers = [word for layer in reversed(mount.lower) for word in ("--overlay-src", str(layer))]
-    return [*layers, "--overlay", source, str(staging), mount.target]
-
-
 def _launcher(limits: Limits, proxy: Proxy | None) -> str:
     """The kernel's own limits back up the supervisor, and the command goes first if memory runs out."""
-    bounds = f"ulimit -c 0; ulimit -f {limits.file_bytes // 1024}; ulimit -u {THREADS_PER_PROCESS * limits.processes}"
-    start = f"{{ {bounds}; echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null; "
-    if proxy is None:
-        return f"{start}exec {shlex.join([*SHELL, SCRIPT])}"
-    channel = proxy.channel.fileno()
-    bridging = [os.path.realpath(sys.executable), "-IS", BRIDGE, str(channel), *map(str, proxy.ports)]
-    return f"{start}{shlex.join(bridging)} && exec {shlex.join([*SHELL, SCRIPT])} {channel}>&-"
+    threads = THREADS_PER_PROCESS * limits.processes
+    bounds = f"ulimit -c 0; ulimit -f {limits.file_bytes // 1024}; ulimit -u {threads}"
+    steps = [f"{{ {bounds}; echo 1000 >/proc/self/oom_score_adj; true; }} 2>/dev/null"]
+    if proxy:
+        channel = proxy.channel.fileno()
+        bridging = [os.path.realpath(sys.executable), "-IS", BRIDGE, str(channel), *map(str, proxy.ports)]
+        steps += [shlex.join(bridging), f"exec {channel}>&-"]
+    return " && ".join([*steps, f"printf '{STARTED}'", f"exec {shlex.join([*SHELL, SCRIPT])}"])
 
 
 def _made_files(command: Command) -> dict[str, str]:
@@ -196,15 +207,20 @@ def _system() -> tuple[str, ...]:
 
 @cache
 def _probe(program: str, folder: Path) -> Bubblewrap:
-    """Overlays need bubblewrap 0.11, Linux 5.11, and a file system under `folder` that bears them."""
+    """Overlays need Linux 5.11, and a file system under `folder` that bears them."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         upper, lower = Path(scratch, "upper"), Path(scratch, "lower")
         upper.mkdir()
-        lower.mkdir()
-        for layers in ([lower], []):
-            mounting = _mounting(Mount(upper, "/probe", writable=True, lower=layers))
-            call = [program, *_system(), *mounting, "/bin/sh", "-c", ": >/probe/file"]
-            tried = subprocess.run(call, env={}, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-            if tried.returncode == 0:
-                return Bubblewrap(program, overlays=bool(layers))
-    raise NoSandbox(f"the sandbox does not start ({' '.join(tried.stderr.split())}). {MEND}")
+        (lower / "folder").mkdir(parents=True)
+        mount = Mount(upper, "/probe", writable=True, lower=[lower])
+        for overlayer in OVERLAYERS:
+            with suppress(NoSandbox, FileNotFoundError):
+                sandbox, trial = (
+                    Bubblewrap(program, overlayer),
+                    Command("rmdir folder; mkdir folder", "/probe", {}, [mount]),
+                )
+                if sandbox.run(trial, Limits(), Event()).exit_code == 0:
+                    return sandbox
+    sandbox = Bubblewrap(program, overlayer=None)
+    sandbox.run(Command("true", "/", {}), Limits(), Event())
+    return sandbox

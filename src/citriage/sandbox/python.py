@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,13 +61,13 @@ def interpreter(program: Path) -> Interpreter | None:
     return Interpreter(program, **facts | paths)
 
 
-def install(python: Interpreter, home: Path, inside: str, lender: Interpreter | None) -> None:
-    """`inside` is `home` as commands see it. The lender's packages come after those that set-up installs."""
+def install(python: Interpreter, home: Path, inside: str, borrowed: Sequence[str]) -> None:
+    """`inside` is `home` as commands see it. The `borrowed` folders come after those that set-up installs."""
     prefix = home / PREFIX
     (prefix / "bin").mkdir(parents=True)
     packages = _make_installation(python, prefix) if python.is_movable else _make_venv(python, prefix)
     packages.mkdir(parents=True)
-    search = [*map(str, lender.packages if lender else ()), *_seed(python, home, inside)]
+    search = [*borrowed, *_seed(python, home, inside)]
     (packages / "citriage.pth").write_text("".join(f"{folder}\n" for folder in search))
     for suffix in ("", "3"):
         (prefix / "bin" / f"python{suffix}").symlink_to(f"python{python.series}")
@@ -74,8 +75,16 @@ def install(python: Interpreter, home: Path, inside: str, lender: Interpreter | 
         _write_script(prefix / "bin" / f"pip{suffix}", inside, PIP)
 
 
+def lent_folders(lender: Interpreter, checkout: str, work: str) -> list[str]:
+    """Where the lender has the user's checkout installed as editable, the work tree takes its place."""
+    lists = (file for folder in lender.packages for file in folder.glob("*.pth") if file.is_file())
+    lines = (line for file in lists for line in file.read_text(errors="replace").splitlines())
+    editable = [work + line.removeprefix(checkout) for line in lines if Path(line).is_relative_to(checkout)]
+    return [*editable, *map(str, lender.packages)]
+
+
 def lend_scripts(lender: Interpreter, home: Path, inside: str) -> None:
-    """The lender's commands, run by our Python so that they also see what set-up installs."""
+    """The lender's commands, run by our Python so that they see the same packages."""
     for script in lender.program.parent.iterdir():
         ours = home / PREFIX / "bin" / script.name
         if script.is_file() and script.stat().st_size < 2000 and not ours.exists():

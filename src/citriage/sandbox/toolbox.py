@@ -91,13 +91,14 @@ class Toolbox:
             "MAVEN_OPTS": f"-Duser.home={home}",  # Java does not read HOME
         }
 
-    def furnish(self, home: Path, inside: str) -> None:
-        """`inside` is `home` as commands see it."""
+    def furnish(self, home: Path, inside: str, *, checkout: str, work: str) -> None:
+        """`inside` is `home` as commands see it, and `work` is their copy of the user's `checkout`."""
         (home / ".local/bin").mkdir(parents=True)
+        borrowed = python.lent_folders(self.lender, checkout, work) if self.lender else []
         if self.python:
-            python.install(self.python, home, inside, self.lender)
-        if self.lent:
-            python.lend_scripts(self.lent, home, inside)
+            python.install(self.python, home, inside, borrowed)
+        if self.lender and (self.lent or self.lender.program.parent != self.lender.base.parent):
+            python.lend_scripts(self.lender, home, inside)
         self._link_programs(home / ".local/bin")
         self._link_rust(home / ".rustup")
         for seed in self.maven:

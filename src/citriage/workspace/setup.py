@@ -73,15 +73,12 @@ class Setup:
         folder.mkdir()
         site.root.rename(folder / "root")
         site.tmp.rename(folder / "tmp")
-        earlier = base.read if base else {}
         return Image(
             folder=folder,
             base=base,
             commit=checkout.commit,
             place=site.root_inside,
-            read={
-                path: min(earlier.get(path, step), step) for path, step in {**earlier, **self.read}.items()
-            },
+            read=self.read,
             times=self.times,
             products=self.products,
             edits=edits,

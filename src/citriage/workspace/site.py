@@ -43,7 +43,8 @@ class Site:
         self.lower, self.exports = (), {}
 
     def furnish(self) -> None:
-        self.bench.toolbox.furnish(files.make_folder(self.root, "home"), self.home_inside)
+        home, origin = files.make_folder(self.root, "home"), self.bench.repository.origin
+        self.bench.toolbox.furnish(home, self.home_inside, checkout=origin, work=self.work_inside)
         for path, text in self.bench.public.files.items():
             files.write(self.root, f"home/{path}", text.encode())
 
