@@ -61,11 +61,12 @@ def test_uv_gets_a_constraint_and_a_new_lock(tmp_path):
     assert 'name = "voice"\nversion = "1.1"' in found.files["uv.lock"]
 
 
-def test_uvs_stale_lock_is_refreshed(tmp_path):
+@pytest.mark.parametrize("option", ["--locked", "--frozen"])
+def test_uvs_stale_lock_is_refreshed(tmp_path, option):
     repo = Repo(tmp_path, {"pyproject.toml": PYPROJECT.replace('"frame"', '"voice<2"'), **WHEELS})
     run(repo, f"{UV} lock")
     repo.commit("Add frame", {"pyproject.toml": PYPROJECT})
-    found = study(repo, UV_RECIPE)
+    found = study(repo, recipe_of(setup=[f"uv sync {option}"], test=".venv/bin/python -c 'import frame'"))
     assert (found.study.proposals[0].method, list(found.files)) == ("lock", ["uv.lock"])
     assert 'name = "voice"\nversion = "1.1"' in found.files["uv.lock"]
 

@@ -13,7 +13,7 @@ from citriage.ecosystems.projects import find_projects
 from citriage.ecosystems.python.indexes import index_options
 from citriage.ecosystems.python.requirements import respell
 from citriage.ecosystems.releases import Pin, floor, respell_caret, stable
-from citriage.experiments.dependencies.trials import plain
+from citriage.experiments.dependencies.outcomes import plain
 from citriage.workspace.repository import Repository
 from support.labs import recipe_of
 from support.repos import Repo

@@ -177,5 +177,17 @@ def test_a_conflict_is_traced_to_the_first_release_that_cannot_be_met(project):
     )
 
 
+def test_the_other_side_of_a_conflict_gives_way_to_a_kept_bump(project):
+    frames = wheels({"frame 1.0": Release("", {"voice": "<2"}), "frame 2.0": "", "frame 3.0": ""})
+    repo = project("frame==1.0\nvoice==1.1\n", "import voice\n", VOICES | frames)
+    repo.commit("Bump voice", {"requirements.txt": "frame==1.0\nvoice==2.0\n"})
+    assert study(repo, RECIPE, keep=["voice"]).files == {"requirements.txt": "frame==2.0\nvoice==2.0\n"}
+
+
+def test_a_break_in_a_build_that_set_up_runs_is_found(project):
+    recipe = recipe_of(setup=[INSTALL, ".venv/bin/python -B check.py"], test="true")
+    assert study(project("voice\n"), recipe).files == {"requirements.txt": "voice<2.0\n"}
+
+
 def test_an_index_that_offers_nothing_is_not_the_manifests_fault(project):
     assert study(project("private==1.0\n"), RECIPE) is None

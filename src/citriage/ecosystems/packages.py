@@ -78,6 +78,8 @@ class Project(ABC):
     """The names of files that make a folder a project."""
     STALE: ClassVar[re.Pattern[str]]
     """How the tools say that the lock does not match the manifests."""
+    UNMET: ClassVar[re.Pattern[str]]
+    """Where a resolver starts to say that the manifests cannot be satisfied."""
     MISSING: ClassVar[re.Pattern[str]]
     """How an import of something that is not installed fails. Captures the module."""
     LOGGED: ClassVar[re.Pattern[str]]
@@ -154,13 +156,6 @@ class Project(ABC):
 
     def is_exact(self, spec: str) -> bool:
         return bool(re.fullmatch(r"\s*(=+\s*v?[\d.]+|v?\d+\.\d+\.\d+)[\w.+-]*\s*", spec))
-
-    def complaint(self, output: str) -> str:
-        """A failed set-up's output, from its first error on."""
-        start = re.search(
-            r"(?im)^\W*(npm |go: .*)?(error|err[_!]|Because|\u00d7|No solution)|^go: (?!down)", output
-        )
-        return output[start.start() if start else -2000 :]
 
     def without_mirror(self, lock: str, text: str, mirror: str) -> str:
         """A regenerated lock with the project's usual registry in the mirror's place, where that is sound."""

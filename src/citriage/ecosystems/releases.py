@@ -24,10 +24,11 @@ class Pin:
     replaces: str | None = None
     """The installed copy that is meant, where an ecosystem allows several."""
 
-    def __str__(self) -> str:
-        if self.below:
-            return f"{self.name} below {self.below}"
-        return f"{self.name} {self.version}" + ("" if self.exact else " or later")
+    @property
+    def title(self) -> str:
+        return (
+            f"Hold {self.name} below {self.below}" if self.below else f"Raise {self.name} to {self.version}"
+        )
 
 
 def order(version: str) -> Version:

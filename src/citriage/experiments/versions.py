@@ -6,9 +6,10 @@ from citriage.checks.model import Target
 from citriage.ecosystems.projects import find_projects
 from citriage.experiments.dependencies.drift import study_drift
 from citriage.experiments.dependencies.inquiry import Inquiry
-from citriage.experiments.dependencies.manifests import study_missing, study_setup, study_stale_lock
+from citriage.experiments.dependencies.manifests import study_missing, study_stale_lock
 from citriage.experiments.dependencies.model import DependencyStudy
-from citriage.experiments.dependencies.trials import observe
+from citriage.experiments.dependencies.outcomes import observe
+from citriage.experiments.dependencies.setups import study_unmet
 from citriage.triage.cause import Cause
 from citriage.workspace.lab import Lab
 
@@ -33,12 +34,21 @@ def study_dependencies(
         red = observe(tree, lab.recipe, targets)
         if red.green:
             return None
-        inventories = [project.installed(tree) if red.installs else [] for project in projects]
+        inventories = [project.installed(tree) for project in projects]
     for project, installed in zip(projects, inventories, strict=True):
         kept = frozenset(map(project.canonical, keep))
         classed = cause.category == "dependency"
         inquiry = Inquiry(lab, project, targets, red, installed, classed, last_green, passing_log, kept)
-        steps = (study_missing, study_drift) if red.installs else (study_setup,)
-        if study := next(filter(None, (step(inquiry) for step in (study_stale_lock, *steps))), None):
+        if study := _study(inquiry):
             return study
     return None
+
+
+def _study(inquiry: Inquiry) -> DependencyStudy | None:
+    if study := study_stale_lock(inquiry) or study_missing(inquiry):
+        return study
+    if inquiry.red.installs:
+        return study_drift(inquiry)
+    if inquiry.project.UNMET.search(inquiry.red.output) or not inquiry.installed:
+        return study_unmet(inquiry)
+    return None if inquiry.lacks_a_toolchain else study_drift(inquiry) or study_unmet(inquiry)

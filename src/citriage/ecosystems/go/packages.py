@@ -31,6 +31,7 @@ class GoProject(Project):
     STALE = re.compile(
         r"missing go\.sum entry|updates to go\.(mod|sum) needed|^diff current/go\.(mod|sum)", re.M
     )
+    UNMET = re.compile(r"^.*\S@v\d\S*: (reading|invalid version|unknown revision)", re.M)
     MISSING = re.compile(r"no required module provides package ([^\s;:]+)")
     LOGGED = re.compile(r"go: downloading (?P<name>\S+) (?P<version>v\d\S*)")
     SOURCES = (".go",)

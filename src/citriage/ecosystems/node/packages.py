@@ -87,6 +87,11 @@ class NodeProject(Project):
         r"`npm ci` can only install packages when|ERR_PNPM_(OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH)"
         r"|Your lockfile needs to be updated|lockfile would have been modified|lockfile had changes, but"
     )
+    UNMET = re.compile(
+        r"ERESOLVE unable|ERESOLVE could|No matching version|Couldn't find any versions|No version matching"
+        r"|^.*No candidates found|ERR_PNPM_PEER_DEP_ISSUES",
+        re.M,
+    )
     MISSING = re.compile(
         rf"(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)|Can't resolve) ['\"]?({_NAME})"
     )

@@ -38,6 +38,11 @@ class PythonProject(Project):
         r"lockfile (at `uv.lock` )?needs to be updated|pyproject.toml changed significantly since poetry.lock"
         r"|poetry.lock is not (consistent|up to date) with|which doesn't match any versions, version solving"
     )
+    UNMET = re.compile(
+        r"Could not find a version that|Cannot install .* because|ResolutionImpossible|No solution found"
+        r"|^.*(Because|Unable to find installation candidates)",
+        re.M,
+    )
     MISSING = re.compile(r"No module named '?(\w+)(?![\w.])")
     LOGGED = re.compile(
         r"(?:(?:^|\s)\+ |Requirement already satisfied: |[-•] (?:Installing|Updating|Downgrading) )"

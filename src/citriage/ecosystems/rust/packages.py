@@ -41,6 +41,7 @@ class CargoToml:
 class RustProject(Project):
     MARKERS = re.compile(r"(^|/)Cargo\.toml$")
     STALE = re.compile(r"lock file \S+ (needs to be updated but|because) --(locked|frozen) was passed")
+    UNMET = re.compile(r"failed to select a version for")
     MISSING = re.compile(
         r"(?:(?:undeclared|unlinked|missing) crate(?: or module)?|no external crate|crate for) `(\w+)`"
     )

@@ -7,13 +7,14 @@ from citriage.ecosystems.releases import Pin
 from citriage.experiments.dependencies.hunt import Hunt
 from citriage.experiments.dependencies.inquiry import Inquiry, kept_study
 from citriage.experiments.dependencies.model import DependencyStudy
-from citriage.experiments.dependencies.pinning import proposal, try_pins
+from citriage.experiments.dependencies.outcomes import Versions
+from citriage.experiments.dependencies.pinning import fixed_by, try_pins
 from citriage.experiments.dependencies.search import Break
-from citriage.experiments.dependencies.trials import Trials, Versions
+from citriage.experiments.dependencies.trials import Trials
 
 
 def study_drift(inquiry: Inquiry) -> DependencyStudy | None:
-    with Trials(inquiry.lab, inquiry.project, inquiry.targets, inquiry.installed) as trials:
+    with Trials(inquiry) as trials:
         hunt = Hunt(inquiry, trials)
         breaks = hunt.breaks()
     return _conclude(inquiry, breaks, hunt.record) if breaks else None
@@ -30,9 +31,8 @@ def _conclude(inquiry: Inquiry, breaks: Sequence[Break], record: Versions) -> De
         if candidate and candidate.undoes_kept:
             return kept_study(culprit, summary)
         if candidate and candidate.cures:
-            title = "Hold " + " and ".join(map(str, pins))
-            fix = proposal(inquiry, candidate, "pin", title, summary)
-            return DependencyStudy(culprit=culprit, summary=summary, proposals=(fix,))
+            title = pins[0].title + (f", and {len(pins) - 1} more" if pins[1:] else "")
+            return fixed_by(inquiry, candidate, title, summary, culprit)
     ending = "No pin in the project's manifests both resolved and cured the failure."
     return DependencyStudy(culprit=culprit, summary=f"{summary} {ending}")
 

@@ -1,5 +1,6 @@
 """Searches for the fewest packages whose other versions end a failure."""
 
+import time
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -7,14 +8,16 @@ from citriage.ecosystems.packages import Package
 from citriage.ecosystems.releases import Pin, floor, order
 from citriage.experiments.dependencies import search, suspects
 from citriage.experiments.dependencies.inquiry import Inquiry
+from citriage.experiments.dependencies.outcomes import Outcome, Versions
 from citriage.experiments.dependencies.past import code_is_newly_broken, green_versions
 from citriage.experiments.dependencies.search import Break
-from citriage.experiments.dependencies.trials import Outcome, Trials, Versions
+from citriage.experiments.dependencies.trials import Trials
 from citriage.experiments.searching import shrink
 
 TRIALS_WITH_EVIDENCE = 60
 TRIALS_ON_A_HUNCH = 12
-"""Once this many trials have cured nothing, no further package is searched."""
+SEARCH_SECONDS = 900
+"""Once so many trials, or seconds, have cured nothing, no further package is searched."""
 TRIED_ALONE = 4
 BREAKS_IN_ONE_PACKAGE = 3
 
@@ -50,7 +53,12 @@ class Hunt:
         if not ranked or (not scene.is_between_packages and code_is_newly_broken(inquiry)):
             return None
         budget = len(self._trials) + (TRIALS_WITH_EVIDENCE if self._has_evidence else TRIALS_ON_A_HUNCH)
-        cures = (self._search(package) for package in ranked if len(self._trials) < budget)
+        deadline = time.monotonic() + SEARCH_SECONDS
+        cures = (
+            self._search(each)
+            for each in ranked
+            if len(self._trials) < budget and time.monotonic() < deadline
+        )
         return next(filter(None, cures), None)
 
     def _search(self, package: Package) -> Versions | None:
@@ -84,7 +92,7 @@ class Hunt:
 
     def _older(self, package: Package) -> list[str]:
         lowest, installed = order(self._floor(package)), order(package.version)
-        releases = self._trials.releases(package.name) if lowest < installed else []
+        releases = self._inquiry.releases(package.name) if lowest < installed else []
         return [*(each for each in releases if lowest <= order(each) < installed), package.version]
 
     def _floor(self, package: Package) -> str:
@@ -96,7 +104,7 @@ class Hunt:
         return max((floor(entry.spec) or "0" for entry in entries), key=order, default="0")
 
     def _newer(self, package: Package) -> list[str]:
-        newest_first = reversed(self._trials.releases(package.name))
+        newest_first = reversed(self._inquiry.releases(package.name))
         return [*(each for each in newest_first if order(each) > order(package.version)), package.version]
 
     def _least(self, cure: Versions) -> Versions:
@@ -110,7 +118,7 @@ class Hunt:
         """Brings each package as near to its installed version as it can go, while the others are held."""
         held, breaks = dict(cure), []
         for package in cure:
-            rungs = search.ladder(package, self._trials.releases(package.name), held[package])
+            rungs = search.ladder(package, self._inquiry.releases(package.name), held[package])
             breaks.append(search.bisect(package, rungs, self._attempts(package, held)))
             held[package] = breaks[-1].works
         # If no trial has failed yet, it may be the mere reinstalling that cures.

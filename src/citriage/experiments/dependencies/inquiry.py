@@ -6,8 +6,9 @@ from functools import cached_property
 
 from citriage.checks.model import Target
 from citriage.ecosystems.packages import Package, Project
+from citriage.ecosystems.releases import stable
 from citriage.experiments.dependencies.model import DependencyStudy
-from citriage.experiments.dependencies.trials import Outcome, plain
+from citriage.experiments.dependencies.outcomes import Outcome, observe, plain
 from citriage.workspace.lab import Lab
 
 REMEMBERED_CHANGES = 20
@@ -24,8 +25,27 @@ class Inquiry:
     last_green: str | None
     passing_log: str | None
     keep: frozenset[str]
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
-    """Of the earlier commits tried so far."""
+    _outcomes: dict[str, Outcome] = field(default_factory=dict)
+    _releases: dict[str, list[str]] = field(default_factory=dict)
+
+    def outcome_of(self, commit: str) -> Outcome:
+        if commit not in self._outcomes:
+            with self.lab.tree(commit) as tree:
+                self._outcomes[commit] = observe(tree, self.project.recipe, self.targets)
+        return self._outcomes[commit]
+
+    def releases(self, name: str) -> list[str]:
+        """Oldest first; none that is yanked or a pre-release."""
+        if name not in self._releases:
+            with self.lab.tree(self.project.commit) as tree:
+                self._releases[name] = stable(self.project.releases(tree, name, self.installed))
+        return self._releases[name]
+
+    @cached_property
+    def lacks_a_toolchain(self) -> bool:
+        """Whether set-up may fail here for want of something that CI has."""
+        with self.lab.tree(self.project.commit) as tree:
+            return bool(tree.notes or self.project.OUR_LACK.search(self.red.output))
 
     @cached_property
     def manifest_changes(self) -> list[str]:

@@ -6,7 +6,7 @@ The sign of such a bug is an earlier commit that still passes with today's packa
 
 from citriage.checks.model import Target
 from citriage.experiments.dependencies.inquiry import Inquiry
-from citriage.experiments.dependencies.trials import Versions, differences, observe
+from citriage.experiments.dependencies.outcomes import Versions, differences, observe
 
 NOTICED_WITHIN_SECONDS = 14 * 24 * 3600
 """Code that has failed for longer than this would have been seen to, so it passed with other packages."""
@@ -54,10 +54,7 @@ def _with_these_manifests(inquiry: Inquiry) -> list[tuple[str, int]]:
 
 def _is_sound(inquiry: Inquiry, commit: str, *, needs_the_tests: bool = False) -> bool:
     """Whether a commit, set up today, is free of this failure."""
-    if commit != inquiry.project.commit and commit not in inquiry.outcomes:
-        with inquiry.lab.tree(commit) as tree:
-            inquiry.outcomes[commit] = observe(tree, inquiry.project.recipe, inquiry.targets)
-    outcome = inquiry.outcomes.get(commit, inquiry.red)
+    outcome = inquiry.red if commit == inquiry.project.commit else inquiry.outcome_of(commit)
     if outcome.cures or not outcome.lacks_the_tests or needs_the_tests:
         return outcome.cures
     with inquiry.lab.tree(commit) as tree:  # they may have had other names then

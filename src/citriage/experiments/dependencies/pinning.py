@@ -7,7 +7,8 @@ from typing import Literal
 from citriage.ecosystems.packages import Entry, Project
 from citriage.ecosystems.releases import Pin
 from citriage.experiments.dependencies.inquiry import Inquiry
-from citriage.experiments.dependencies.trials import Outcome, differences, observe
+from citriage.experiments.dependencies.model import DependencyStudy
+from citriage.experiments.dependencies.outcomes import Outcome, differences
 from citriage.repairs.model import Proposal
 from citriage.sandbox.indexes import index_addresses
 
@@ -31,12 +32,13 @@ def try_entries(inquiry: Inquiry, entries: Sequence[Entry], pins: Sequence[Pin] 
     if not changed:
         return None
     commit = project.repository.commit_files(project.commit, changed, "Change dependencies")
-    with inquiry.lab.tree(commit) as tree:
-        outcome = observe(tree, project.recipe, inquiry.targets)
-        moved = differences(inquiry.installed, project.at(commit).installed(tree)) if inquiry.keep else {}
-    # A resolver may step a kept package back to satisfy a pin on another.
-    touched = {each.name for each in (*moved, *entries, *pins)}
-    return Candidate(commit, outcome, not touched.isdisjoint(inquiry.keep))
+    touched = {each.name for each in entries} | {pin.name for pin in pins}
+    if inquiry.keep:  # a resolver may step a kept package back to satisfy a pin on another
+        with inquiry.lab.tree(commit) as tree:
+            touched |= {
+                each.name for each in differences(inquiry.installed, project.at(commit).installed(tree))
+            }
+    return Candidate(commit, inquiry.outcome_of(commit), not touched.isdisjoint(inquiry.keep))
 
 
 def try_pins(inquiry: Inquiry, pins: Sequence[Pin]) -> Candidate | None:
@@ -71,8 +73,14 @@ def _without_mirrors(project: Project, files: dict[str, bytes]) -> dict[str, byt
     return files
 
 
-def proposal(
-    inquiry: Inquiry, candidate: Candidate, method: Literal["pin", "lock"], title: str, explanation: str
-) -> Proposal:
+def fixed_by(
+    inquiry: Inquiry,
+    candidate: Candidate,
+    title: str,
+    summary: str,
+    culprit: str | None = None,
+    method: Literal["pin", "lock"] = "pin",
+) -> DependencyStudy:
     patch = inquiry.project.repository.diff(inquiry.project.commit, candidate.commit)
-    return Proposal(kind="dependency", method=method, patch=patch, title=title, explanation=explanation)
+    fix = Proposal(kind="dependency", method=method, patch=patch, title=title, explanation=summary)
+    return DependencyStudy(culprit=culprit, summary=summary, proposals=(fix,))

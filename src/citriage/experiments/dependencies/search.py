@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from citriage.ecosystems.packages import Package
 from citriage.ecosystems.releases import Pin, gap, order
-from citriage.experiments.dependencies.trials import Outcome
+from citriage.experiments.dependencies.outcomes import Outcome
 from citriage.experiments.searching import Boundary, Mark, find_boundary
 
 Attempt = Callable[[str], Outcome]
