@@ -13,7 +13,7 @@ from citriage.sandbox.host import Host
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
 from support.labs import open_lab, open_tree, recipe_of, said, sandbox_of
-from support.loopback import serving
+from support.pages import Pages
 from support.repos import Repo
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -69,19 +69,19 @@ def test_what_is_shown_cannot_be_written(repo, tmp_path, monkeypatch):
 @pytest.mark.needs("curl")
 def test_a_check_has_a_loopback_of_its_own(repo, tmp_path):
     with (
-        serving({"/": b"host"}) as server,
+        Pages({"/": b"host"}) as server,
         socket.socket(socket.AF_UNIX) as listener,
         open_tree(repo) as tree,
     ):
         listener.bind(str(tmp_path / "s"))
         assert tree.run(f"test -S {tmp_path}/s").exit_code == 1
         assert tree.run(f"curl -s {server.url}").exit_code == 7
-        address = ("localhost", server.server_port)
+        address = ("localhost", server.port)
         said(
             tree,
             f'python -c "from socket import *; s = create_server({address}); create_connection({address})"',
         )
-        assert server.requests == []
+        assert server.calls == []
 
 
 def test_git_outside_runs_nothing_that_was_planted_inside(repo, tmp_path):

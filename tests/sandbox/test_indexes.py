@@ -11,7 +11,7 @@ from citriage.errors import InputError
 from citriage.sandbox.grants import Grant, grant_for
 from citriage.sandbox.indexes import VARIABLES, IndexSettings
 from support.labs import open_tree, recipe_of, said
-from support.loopback import serving
+from support.pages import Pages
 from support.repos import Repo
 
 pytestmark = pytest.mark.needs("bwrap", "curl")
@@ -79,14 +79,12 @@ def wheel():
 
 
 def test_pip_installs_from_the_operators_index_into_a_private_home(repo, monkeypatch):
-    with serving(
-        {"/simple/tiny/": f'<a href="/{WHEEL}">{WHEEL}</a>'.encode(), f"/{WHEEL}": wheel()}
-    ) as index:
+    with Pages({"/simple/tiny/": f'<a href="/{WHEEL}">{WHEEL}</a>'.encode(), f"/{WHEEL}": wheel()}) as index:
         monkeypatch.setenv("PIP_INDEX_URL", index.url.replace("//", "//me:marked@") + "/simple")
         with open_tree(repo, recipe_of(setup=["pip install tiny"], test="true"), lend=False) as tree:
             assert said(tree, "python -m tiny").startswith("/ci/home/")
             assert tree.run(f"curl -s {index.url}").exit_code == 7
-    assert {headers["Authorization"] for _, headers in index.requests} == {None}
+    assert {call.headers.get("authorization") for call in index.calls} == {None}
 
 
 def test_a_folder_of_wheels_is_shown(repo, operator):
@@ -102,16 +100,16 @@ def test_a_folder_of_wheels_is_shown(repo, operator):
 
 @pytest.mark.parametrize("how", ["", "--proxytunnel"])
 def test_the_proxy_reaches_the_index_and_no_other_service(repo, monkeypatch, how):
-    with serving({"/a?b": b"index"}) as index, serving({"/": b"private"}) as service:
+    with Pages({"/a?b": b"index"}) as index, Pages({"/": b"private"}) as service:
         monkeypatch.setenv("npm_config_registry", index.url)
         with open_tree(repo) as tree:
             curl = f"curl -sf --noproxy '' {how}"
             assert said(tree, f"{curl} {index.url}/a?b", network=True) == "index"
             assert tree.run(f"curl -s {service.url}", network=True).exit_code == 7
             for host in ("127.0.0.1", "localhost", "[::ffff:127.0.0.1]"):
-                done = tree.run(f"{curl} http://{host}:{service.server_port}/", network=True)
+                done = tree.run(f"{curl} http://{host}:{service.port}/", network=True)
                 assert (done.exit_code > 0, "which is this machine" in done.output) == (True, True)
-    assert service.requests == []
+    assert service.calls == []
 
 
 def test_the_proxy_answers_nonsense_clearly(repo):
@@ -124,7 +122,7 @@ def test_the_proxy_answers_nonsense_clearly(repo):
 
 
 def test_the_operators_proxy_is_used_and_its_login_stays_outside(repo, monkeypatch):
-    with serving({}) as index, serving({f"{index.url}/": b"by proxy"}) as upstream:
+    with Pages({}) as index, Pages({f"{index.url}/": b"by proxy"}) as upstream:
         monkeypatch.setenv("PIP_INDEX_URL", index.url)
         monkeypatch.setenv("http_proxy", upstream.url.replace("//", "//me:marked@"))
         with open_tree(repo) as tree:
@@ -133,7 +131,7 @@ def test_the_operators_proxy_is_used_and_its_login_stays_outside(repo, monkeypat
                 == "by proxy"
             )
     assert (
-        upstream.requests[0][1]["Proxy-Authorization"] == f"Basic {base64.b64encode(b'me:marked').decode()}"
+        upstream.calls[0].headers["proxy-authorization"] == f"Basic {base64.b64encode(b'me:marked').decode()}"
     )
 
 
@@ -147,6 +145,25 @@ def test_settings_come_along_without_their_credentials(operator, saved):
     assert "marked" not in str([*settings.files.values()])
     hosts = {(f"{name}.example", 443) for name in ("py", "uv", "js", "rs", "java")} | {("more.example", 8443)}
     assert settings.egress().trusted >= hosts
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".config/pip/pip.conf", "[global]\nproxy = http://proxy.example:81"),
+        (".npmrc", "proxy=null\nhttps-proxy=http://proxy.example:81"),
+        (".cargo/config.toml", '[http]\nproxy = "http://proxy.example:81"'),
+        (
+            ".m2/settings.xml",
+            "<s><proxies><proxy><host>proxy.example</host><port>81</port></proxy></proxies></s>",
+        ),
+    ],
+)
+def test_a_proxy_named_in_one_tools_settings_serves_all(operator, file, text):
+    operator.write({file: text})
+    settings = IndexSettings.read(Grant())
+    assert settings.egress().proxies == dict.fromkeys(("http", "https"), "http://proxy.example:81")
+    assert "proxy.example" not in str([*settings.files.values()])
 
 
 def test_a_grant_brings_the_logins_of_its_hosts_alone(operator):
@@ -163,8 +180,8 @@ def test_granted_credentials_serve_set_up_and_reach_no_check_or_output(
 ):
     operator.write({".netrc": "machine 127.0.0.1 login me password marked-word\n"})
     monkeypatch.setenv("SHOP_KEY", "marked-key")
-    with serving({"/": b"private\n"}) as index:
-        grant = f'["{repo.path}/"]\nhosts = ["127.0.0.1:{index.server_port}"]\nvariables = ["SHOP_KEY"]'
+    with Pages({"/": b"private\n"}) as index:
+        grant = f'["{repo.path}/"]\nhosts = ["127.0.0.1:{index.port}"]\nvariables = ["SHOP_KEY"]'
         (citriage_home / "grants.toml").write_text(grant)
         with open_tree(
             repo,
@@ -172,7 +189,7 @@ def test_granted_credentials_serve_set_up_and_reach_no_check_or_output(
         ) as tree:
             assert tree.setup_output == "private\n[redacted]\n[redacted]\n"
             assert said(tree, "cat ~/.netrc; echo $SHOP_KEY") == ""
-    assert index.requests[0][1]["Authorization"] == f"Basic {base64.b64encode(b'me:marked-word').decode()}"
+    assert index.calls[0].headers["authorization"] == f"Basic {base64.b64encode(b'me:marked-word').decode()}"
     assert grant_for(str(operator.path)) == Grant()
 
 

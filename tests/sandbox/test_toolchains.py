@@ -1,15 +1,18 @@
 import os
 import sys
 import venv
+from dataclasses import replace
+from pathlib import Path
+from subprocess import check_output
 from textwrap import dedent
 
 import pytest
 
 from citriage.recipe.model import Service
-from citriage.sandbox import services, versions
+from citriage.sandbox import python, services, versions
 from citriage.sandbox.services import ServiceUnavailable
 from support.labs import open_tree, recipe_of, said, sandbox_of
-from support.loopback import serving
+from support.pages import Pages
 from support.repos import Repo
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -74,6 +77,17 @@ def test_an_editable_install_of_the_checkout_imports_the_work_tree(tmp_path, mon
     monkeypatch.setenv("PATH", f"{tmp_path}/venv/bin:{os.environ['PATH']}")
     with open_tree(repo, sandbox=sandbox_of(kind), lend=False) as tree:
         assert said(tree, "shop") == "committed"
+
+
+@pytest.mark.parametrize("is_movable", [True, False])
+def test_the_private_python_installs_under_its_own_prefix(tmp_path, is_movable):
+    base = python.interpreter(python.interpreter(Path(sys.executable)).base)
+    home = tmp_path / "Application Support"
+    python.install(replace(base, is_movable=is_movable), home, str(home), [])
+    prefix = home / python.PREFIX
+    asking = "import ssl, sysconfig; print(sysconfig.get_path('purelib'))"
+    assert check_output([prefix / "bin/python", "-c", asking], text=True).startswith(str(prefix))
+    assert check_output([prefix / "bin/pip", "--version"], text=True).startswith("pip ")
 
 
 @pytest.mark.needs("npm")
@@ -151,8 +165,8 @@ def test_each_check_gets_empty_services(repo):
 
 @pytest.mark.needs("redis-server")
 def test_with_no_sandbox_a_taken_port_stops_the_check(repo):
-    with serving({}) as taken:
-        recipe = job(services=(Service(kind="redis", port=taken.server_port),))
+    with Pages({}) as taken:
+        recipe = job(services=(Service(kind="redis", port=taken.port),))
         with (
             open_tree(repo, recipe, sandbox=sandbox_of("host")) as tree,
             pytest.raises(ServiceUnavailable, match="did not start: redis"),

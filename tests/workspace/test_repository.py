@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from citriage.errors import InputError, ServiceError
 from citriage.workspace.repository import BranchExists, Conflict, PatchError, Repository
-from support.loopback import serving
+from support.pages import Pages
 from support.repos import Repo
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -62,6 +62,13 @@ def test_a_second_opening_sees_rewritten_history(repo, repository):
     repo.git("branch", "--move", "main", "topic/one")
     again = Repository.open(repo.path)
     assert (again.key, again.head, again.branch) == (repository.key, repo.head, "topic/one")
+
+
+def test_locks_left_by_a_killed_process_stop_nothing(repo, repository):
+    for name in ("HEAD.lock", "refs/heads/main.lock"):
+        (repository.mirror / name).touch()
+    later = repo.commit("Later")
+    assert Repository.open(repo.path).git("rev-parse", "HEAD", "main").split() == [later, later]
 
 
 def test_many_may_open_it_at_once(repo):
@@ -210,11 +217,11 @@ def test_only_a_commit_on_a_branch_is_the_repositorys_own_code(repo):
 def test_a_token_goes_to_the_server_and_nowhere_else(citriage_home, monkeypatch):
     calls, run = [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda call, **options: calls.append(call) or run(call, **options))
-    with serving({}) as server, pytest.raises(ServiceError, match="cannot fetch") as failure:
+    with Pages({}) as server, pytest.raises(ServiceError, match="cannot fetch") as failure:
         Repository.fetch(f"{server.url}/shop.git", ["main"], "marked-token")
 
     login = base64.b64encode(b"x-access-token:marked-token").decode()
-    assert server.requests[0][1]["Authorization"] == f"Basic {login}"
+    assert server.calls[0].headers["authorization"] == f"Basic {login}"
     seen = str(
         [calls, failure.value, *(file.read_bytes() for file in citriage_home.rglob("*") if file.is_file())]
     )

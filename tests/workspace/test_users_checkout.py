@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from citriage.workspace.repository import Repository
+from citriage.workspace.repository import GitError, Repository
 from support.labs import open_lab, open_tree, recipe_of, said
 from support.repos import Repo
 
@@ -81,6 +81,19 @@ def test_a_clone_that_was_deepened_shows_its_history(origin):
     assert Repository.open(origin.path).git("rev-list", "--count", "HEAD") == "1\n"
     origin.git("fetch", "--quiet", "--unshallow")
     assert Repository.open(origin.path).git("rev-parse", "HEAD~1").strip() == first
+
+
+def test_a_partial_clone_follows_its_head_and_says_what_it_lacks(origin):
+    upstream = Repo(origin.path)
+    origin.path = cloned(origin, "--filter=blob:none")
+    Repository.open(origin.path)
+    for word in ("three", "four"):
+        upstream.commit("More", {"src/a.txt": word})
+    origin.git("pull", "--quiet")
+    with open_tree(origin) as tree:
+        assert tree.read("src/a.txt") == b"four"
+        with pytest.raises(GitError, match="partial clone"):
+            tree.move_to("HEAD~3")
 
 
 def test_no_hook_or_ambient_setting_has_a_say(origin, tmp_path, monkeypatch):

@@ -81,7 +81,7 @@ class Bubblewrap:
     ) -> tuple[subprocess.Popen[bytes], int | None]:
         files = _Files(stack)
         wrapper, mounting = self._mounting(command.mounts)
-        options = [*_system(), *mounting, *_options(command, limits)]
+        options = [*_system(), *mounting, *_options(command)]
         for target, content in _made_files(command).items():
             options += ["--ro-bind-data", str(files.holding(content)), target]
         info, info_inside = files.pipe()
@@ -160,9 +160,9 @@ def _end_all(process: subprocess.Popen[bytes], init: int | None) -> None:
         ended.poll()
 
 
-def _options(command: Command, limits: Limits) -> Iterator[str]:
-    yield from ("--size", str(limits.memory_bytes // 4), "--tmpfs", "/dev/shm")
+def _options(command: Command) -> Iterator[str]:
     yield from ("--ro-bind", bridge.__file__, BRIDGE)
+    yield "--clearenv"
     for name, value in {**(THROUGH_THE_PROXY if command.egress else OFFLINE), **command.env}.items():
         yield from ("--setenv", name, value)
     yield from ("--chdir", command.directory)

@@ -10,9 +10,10 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from xml.etree.ElementTree import Element, tostring
 
 import tomlkit
@@ -33,19 +34,40 @@ NPM_KEYS = (
     r"(@[\w.-]+:)?registry|omit-lockfile-registry-resolved|cafile|ca(\[\])?|strict-ssl|fetch-[a-z-]+"
     r"|audit|nodedir|disturl"
 )
+PROXY = re.compile(r"^ *(?:https?-)?proxy *= *[\"']?([^\s\"']*[.:][^\s\"']+)", re.MULTILINE)
 
 
 def settings_files(grant: Grant) -> dict[str, str]:
     """By their path in the home folder."""
     made = {}
-    for target, (read, sources) in _sources().items():
-        present = [source for source in sources if os.access(source, os.R_OK) and source.is_file()]
-        try:
-            made[target] = read([source.read_text(encoding="utf-8-sig") for source in present], grant)
-        except (ValueError, SyntaxError, configparser.Error) as error:
-            # The parser's own message might quote a password.
-            raise InputError(f"cannot read the settings in {' or '.join(map(str, present))}") from error
+    for target, (keep, sources) in _sources().items():
+        with _reading(sources) as texts:
+            made[target] = keep(texts, grant)
     return {target: text for target, text in (made | {".netrc": _netrc(grant)}).items() if text}
+
+
+def configured_proxy() -> str | None:
+    """One that the operator named to pip, npm, cargo or Maven alone."""
+    for target, (_, sources) in _sources().items():
+        with _reading(sources) as texts:
+            for text in reversed(texts):
+                if (
+                    proxy := _maven_proxy(text)
+                    if target.endswith(".xml")
+                    else next(iter(PROXY.findall(text)), None)
+                ):
+                    return proxy
+    return None
+
+
+@contextmanager
+def _reading(sources: list[Path]) -> Iterator[list[str]]:
+    present = [source for source in sources if os.access(source, os.R_OK) and source.is_file()]
+    try:
+        yield [source.read_text(encoding="utf-8-sig") for source in present]
+    except (ValueError, SyntaxError, configparser.Error):
+        # The parser's own message might quote a password.
+        raise InputError(f"cannot read the settings in {' or '.join(map(str, present))}") from None
 
 
 def _sources() -> Mapping[str, tuple[Callable[[list[str], Grant], str], list[Path]]]:
@@ -150,6 +172,16 @@ def _maven(texts: list[str], grant: Grant) -> str:
         found("offline")
     )[:1]
     return tostring(_element("settings", parts), encoding="unicode") if parts else ""
+
+
+def _maven_proxy(text: str) -> str | None:
+    for proxy in ElementTree.fromstring(text).iterfind("{*}proxies/{*}proxy"):
+        user, secret, host, port = (
+            proxy.findtext(f"{{*}}{part}", "") for part in ("username", "password", "host", "port")
+        )
+        if proxy.findtext("{*}active") != "false":
+            return f"http://{f'{quote(user)}:{quote(secret)}@' if user else ''}{host}:{port or 8080}"
+    return None
 
 
 def _netrc(grant: Grant) -> str:

@@ -10,7 +10,7 @@ from urllib.request import getproxies_environment
 
 from citriage.sandbox.egress import Egress, Endpoint
 from citriage.sandbox.grants import Grant
-from citriage.sandbox.index_files import PIP_KEYS, UV_KEYS, settings_files
+from citriage.sandbox.index_files import PIP_KEYS, UV_KEYS, configured_proxy, settings_files
 
 VARIABLES = re.compile(
     "|".join(
@@ -58,9 +58,7 @@ class IndexSettings:
 
     def egress(self) -> Egress:
         urls = [*self.addresses(), *(f"https://{host}" for host in self.grant.hosts)]
-        return Egress(
-            frozenset(endpoint for url in urls for endpoint in _endpoint(url)), getproxies_environment()
-        )
+        return Egress(frozenset(endpoint for url in urls for endpoint in _endpoint(url)), _proxies())
 
     def local_paths(self) -> list[Path]:
         """Folders of packages, constraint files and certificates."""
@@ -79,6 +77,18 @@ class IndexSettings:
 def index_addresses() -> list[str]:
     """The URLs of the operator's own indexes, which have no place in a lock file."""
     return IndexSettings.read(Grant()).addresses()
+
+
+def _proxies() -> dict[str, str]:
+    ambient = getproxies_environment()  # every `*_proxy`, so `pip` and `npm_config_https` too
+    other = next(
+        (ambient[name] for name in ("all", "pip", "npm_config_https", "npm_config") if name in ambient), None
+    )
+    fallback = other or configured_proxy()
+    wanted = (
+        dict.fromkeys(("http", "https"), fallback) if fallback and not fallback.startswith("socks") else {}
+    )
+    return wanted | {scheme: ambient[scheme] for scheme in ("http", "https", "no") if scheme in ambient}
 
 
 def _scrubbed(text: str, grant: Grant) -> str:

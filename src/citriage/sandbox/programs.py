@@ -74,7 +74,7 @@ def needed_by(folders: Iterable[Path]) -> list[Path]:
 
 def outermost(paths: Iterable[Path]) -> list[Path]:
     """Without what is visible anyway, what lies in another of them, and what would show too much."""
-    private = (Path.home(), home(), Path("/tmp"), Path("/run"), Path("/etc"), Path("/var"))
+    private = (Path.home(), home(), *map(Path, ("/tmp", "/run", "/etc", "/var", "/usr/local/etc")))
     kept: list[Path] = []
     for path in sorted(set(paths)):
         is_covered = any(path.is_relative_to(other) for other in (*SYSTEM, *kept[-1:]))

@@ -31,7 +31,8 @@ def _managed(asdf: str, mise: str, hosted: str) -> tuple[str, ...]:
 
 
 def _install_python(version: str) -> str:
-    return f'uv python install {version} && uv venv --clear --seed --python {version} "$HOME/{PREFIX}"'
+    prefix = f'"$HOME/{PREFIX}"'
+    return f"uv python install {version} && rm -rf {prefix} && uv venv --seed --python {version} {prefix}"
 
 
 def _install_node(version: str) -> str:

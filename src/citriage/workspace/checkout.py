@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from citriage.workspace import files
-from citriage.workspace.git import Git, fields
+from citriage.workspace.git import Git, GitError, complaint, fields
 from citriage.workspace.repository import Entry, Repository
 
 Edits = Mapping[str, Entry | None]
@@ -40,7 +40,10 @@ class Checkout:
 
     def switch(self, commit: str) -> None:
         """Rewrites the files that differ from the commit, whoever changed them, and no others."""
-        self.git("read-tree", "--reset", "-u", commit)
+        switched = self.git.attempt("read-tree", "--reset", "-u", commit)
+        if switched.returncode:
+            hint = " (is the repository a partial clone?)" if b"unable to read" in switched.stderr else ""
+            raise GitError(f"cannot check out {commit[:12]}{hint}: {complaint(switched)}")
         self.commit = commit
 
     def remove_tracked(self) -> None:

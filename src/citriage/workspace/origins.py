@@ -3,7 +3,7 @@
 import base64
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -34,6 +34,10 @@ class Origin(Protocol):
         """Whether the submodule's commit could be brought into the mirror with no network."""
 
     def publish(self, branch: str, commit: str, mirror: Path) -> None: ...
+
+
+def _in(mirror: Path) -> Git:
+    return Git(mirror, {"GIT_DIR": "."}, as_user=True)
 
 
 def commit_named(git: Git, ref: str) -> str | None:
@@ -74,11 +78,8 @@ class LocalOrigin:
     def copy_to(self, mirror: Path, head: str) -> None:
         """A first copy links the object files, which is quick however long the history is."""
         if mirror.exists():
-            try:
-                return self._update(mirror, head)
-            except GitError:  # the history was replaced, or is only partly here
-                self._link_objects(mirror)
-                return None
+            self._update(mirror, head)
+            return
         draft = mirror.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         self.git(
@@ -92,31 +93,32 @@ class LocalOrigin:
             draft,
         )
         draft.rename(mirror)
-        return None
 
     def _update(self, mirror: Path, head: str) -> None:
-        git = Git(mirror, {"GIT_DIR": "."}, as_user=True)
         deepen = ["--unshallow"] if (mirror / "shallow").exists() else []
-        git(*FETCH, "--prune", "--update-shallow", *deepen, self.root, *BRANCHES_AND_TAGS, head)
+        try:
+            _in(mirror)(*FETCH, "--prune", "--update-shallow", *deepen, self.root, *BRANCHES_AND_TAGS, head)
+        except GitError:  # a partial clone cannot send what it lacks
+            self._copy_objects(mirror)
 
-    def _link_objects(self, mirror: Path) -> None:
-        objects = self.root / self.git.line("rev-parse", "--git-path", "objects")
-        for file in [*objects.glob("??/*"), *objects.glob("pack/pack-*")]:
+    def _copy_objects(self, mirror: Path) -> None:
+        objects, draft = self.root / self.git.line("rev-parse", "--git-path", "objects"), mirror / "draft"
+        for file in [*objects.glob("??/*"), *objects.glob("pack/*.pack"), *objects.glob("pack/*.idx")]:
             copy = mirror / "objects" / file.relative_to(objects)
             if not copy.exists():
                 copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(file, copy)
+                shutil.copyfile(file, draft).rename(copy)
 
     def find(self, ref: str, mirror: Path) -> str | None:
         commit = commit_named(self.git, ref)
-        git = Git(mirror, {"GIT_DIR": "."}, as_user=True)
+        git = _in(mirror)
         if commit and not commit_named(git, commit):
             git(*FETCH, "--update-shallow", self.root, commit)
         return commit
 
     def find_submodule(self, path: str, commit: str, mirror: Path) -> bool:
         is_checked_out = (self.root / path / ".git").exists()
-        git = Git(mirror, {"GIT_DIR": "."}, as_user=True)
+        git = _in(mirror)
         if is_checked_out and not commit_named(git, commit):
             git.attempt(*FETCH, "--update-shallow", self.root / path, commit)
         return commit_named(git, commit) is not None
@@ -142,8 +144,7 @@ class RemoteOrigin:
             raise InputError("a repository's URL must be a plain address, with no password in it")
 
     def copy_to(self, mirror: Path, refs: Sequence[str]) -> None:
-        if not (mirror / "HEAD").exists():
-            Git(mirror.parent)("init", "--quiet", "--bare", "--template=", mirror)
+        Git(mirror.parent)("init", "--quiet", "--bare", "--template=", mirror)
         wanted = [f"+{ref}:{self.kept_as(ref)}" for ref in refs]
         # Tags are wanted too: tools such as setuptools-scm take the version from them.
         fetched = self._git(mirror).attempt(*FETCH, "--", self.address, *wanted, BRANCHES_AND_TAGS[1])
@@ -156,7 +157,7 @@ class RemoteOrigin:
         return "refs/fetched/" + ref.removeprefix("refs/heads/").replace("%", "%25").replace("/", "%2F")
 
     def find(self, ref: str, mirror: Path) -> str | None:
-        git = Git(mirror, {"GIT_DIR": "."})
+        git = _in(mirror)
         if known := commit_named(git, self.kept_as(ref)) or commit_named(git, ref):
             return known
         self._git(mirror).attempt(*FETCH, "--", self.address, f"+{ref}:{self.kept_as(ref)}")
@@ -184,4 +185,4 @@ class RemoteOrigin:
             secret = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
             settings[f"http.{self.address}.extraHeader"] = f"Authorization: Basic {secret}"
             settings["http.followRedirects"] = "false"  # git would carry the header to the new host
-        return Git(mirror, {"GIT_DIR": "."}, settings, as_user=True)
+        return replace(_in(mirror), settings=settings)

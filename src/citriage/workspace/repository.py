@@ -74,7 +74,7 @@ class Repository:
         repository = cls(origin)
         repository.head = head
         repository.branch = origin.git.ask("branch", "--show-current") or None
-        with exclusively(repository._lease.folder / "update"):
+        with repository._updating():
             origin.copy_to(repository.mirror, head)
             repository.plumbing("update-ref", "--no-deref", "HEAD", head)
         return repository
@@ -84,7 +84,7 @@ class Repository:
         """`head` is the first of `refs`, which are branches, full ref names or commit ids."""
         origin, refs = RemoteOrigin(url, token), refs or ["HEAD"]
         repository = cls(origin)
-        with exclusively(repository._lease.folder / "update"):
+        with repository._updating():
             origin.copy_to(repository.mirror, refs)
             repository.head = repository.plumbing.line("rev-parse", f"{origin.kept_as(refs[0])}^{{commit}}")
         repository.branch = _branch_in(refs[0])
@@ -109,7 +109,7 @@ class Repository:
             return ref
         pinned = re.sub(r"^HEAD(?=$|[~^])", self.head, ref)
         ours = commit_named(self.plumbing, pinned) if COMMIT_ID.match(pinned) else None
-        if commit := ours or self.source.find(pinned, self.mirror):
+        if commit := ours or self._find_in_origin(pinned):
             self._known.add(commit)
             return commit
         hint = " (it is a shallow clone)" if (self.mirror / "shallow").exists() else ""
@@ -226,6 +226,18 @@ class Repository:
         git = self.plumbing.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
         text = message.replace("\0", "").rstrip() + "\n"
         return git.line("commit-tree", tree, "-p", parent, input=text.encode(errors="replace"))
+
+    def _find_in_origin(self, ref: str) -> str | None:
+        with self._updating():
+            return self.source.find(ref, self.mirror)
+
+    @contextmanager
+    def _updating(self) -> Iterator[None]:
+        """One at a time, so any lock of git's that lies about was left by a process that was killed."""
+        with exclusively(self._lease.folder / "update"):
+            for stale in [*self.mirror.glob("*.lock"), *self.mirror.glob("refs/**/*.lock")]:
+                stale.unlink(missing_ok=True)
+            yield
 
     @contextmanager
     def index_of(self, commit: str) -> Iterator[Git]:

@@ -105,6 +105,7 @@ class Site:
         return [
             Mount(self.root, self.root_inside, writable=True, lower=self.lower),
             Mount(self.tmp, self.tmp_inside, writable=True),
+            Mount(self.tmp, "/dev/shm", writable=True),  # in memory, it would escape the limit on that
             Mount(self.scratch, self.scratch_inside, writable=True),
             *(Mount(path, str(path)) for path in self.bench.visible),
         ]

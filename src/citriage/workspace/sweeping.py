@@ -50,6 +50,9 @@ def _hold_to(bound: Bound, folders: list[Path]) -> None:
 
 def _prune(mirror: Path) -> None:
     """Our own commits are kept for as long as an idle mirror would be."""
+    for leftover in mirror.glob("tmp*"):
+        if time.time() - _last_used(leftover) > DAY:
+            files.remove(leftover)
     if (mirror / "git").exists():
         expiry = f"--expire={BOUNDS['mirrors'].idle_days}.days.ago"
         Git(mirror / "git", {"GIT_DIR": "."}).attempt("prune", expiry)
