@@ -7,7 +7,7 @@ JOBS = """
     lint:
       runs-on: ubuntu-latest
       steps: [run: pip install -e ., run: ruff check .]
-    old-requests:
+    pinned-requests:
       runs-on: ubuntu-latest
       steps: [run: pip install -e . 'requests<2', run: pytest -x]
     test:
@@ -59,7 +59,7 @@ def test_with_no_job_named_the_everyday_jobs_become_one_recipe(find):
     assert commands(recipe.setup) == ["pip install -e ."]
     assert [check.command.split()[0] for check in recipe.checks] == ["pytest", "ruff", "mypy"]
     assert recipe.toolchains["python"] in ("3.11", "3.12")
-    assert [entry.name for entry in recipe.not_run] == [f"job old-requests of {CI}", f"job docs of {CI}"]
+    assert [entry.name for entry in recipe.not_run] == [f"job pinned-requests of {CI}", f"job docs of {CI}"]
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,27 @@ def test_habits_stand_in_for_a_test_job_that_cannot_be_repeated(tmp_path):
 def test_checks_of_one_name_get_names_of_their_own(tmp_path):
     jobs = "a: {steps: [{name: Test, run: pytest}]}\nb: {steps: [{name: Test, run: npm test}]}"
     assert [check.name for check in recipe_in(tmp_path, {CI: workflow(jobs)}).checks] == ["Test", "Test (2)"]
+
+
+def test_a_matrix_of_tasks_gives_one_test_entry_and_each_lint_entry(tmp_path):
+    strategy = "{matrix: {env: [lint, py311, py312, typing]}}"
+    recipe = recipe_in(tmp_path, {CI: job("- run: tox -e ${{ matrix.env }}", strategy=strategy)})
+    assert commands(recipe.checks) == ["tox -e py311", "tox -e lint", "tox -e typing"]
+
+
+def test_a_second_test_job_is_kept_unless_it_is_the_first_on_another_version(tmp_path):
+    jobs = """
+        test: {container: "node:20", steps: [run: npm test -- --node 20]}
+        next: {container: "node:22", steps: [run: npm test -- --node 22]}
+        integration: {container: "node:22", steps: [run: npm test -- slow]}
+        plan9: {container: odd/image, steps: [run: mk all]}
+    """
+    recipe = recipe_in(tmp_path, {CI: workflow(jobs)})
+    assert commands(recipe.checks) == ["npm test -- --node 20", "npm test -- slow"]
+    assert {entry.name for entry in recipe.not_run} == {f"job next of {CI}", f"job plan9 of {CI}"}
+
+
+def test_the_python_of_a_computed_matrix_comes_from_the_jobs_name(tmp_path):
+    strategy = "{matrix: {python: '${{ fromJSON(needs.plan.outputs.pythons) }}'}}"
+    text = job("- run: tox -e ${{ matrix.python }}", strategy=strategy, name="Tests on ${{ matrix.python }}")
+    assert commands(recipe_in(tmp_path, {CI: text}, job="Tests on 3.9").checks) == ["tox -e 3.9"]

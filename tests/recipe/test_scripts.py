@@ -8,6 +8,7 @@ ACTIVATE = "source .venv/bin/activate\n"
 FILES = {
     "Makefile": "PY := python\ndeps:\n\tpip install x\ncheck: deps\n\t@$(PY) -m pytest\nship-it: check\n\tgit push\n",
     "package.json": '{"scripts": {"build": "tsc", "test": "jest", "all": "jest", "postall": "npm publish"}}',
+    "pyproject.toml": '[tool.poe.tasks]\nall = "pytest"\nrest = { shell = "twine upload x" }',
     "scripts/test": "#!/bin/sh\n${PREFIX}pytest\n",
     "scripts/finish.sh": "pytest\ntwine upload dist/*\n",
 }
@@ -66,6 +67,13 @@ FILES = {
         ),
         ("nox -s tests", ["nox -s tests --install-only"], ["nox -R -s tests"]),
         ("cargo +stable test --locked", ["cargo fetch --locked"], ["cargo test --locked"]),
+        ("pipx run nox", ["uvx nox --help >/dev/null", "uvx nox --install-only"], ["uvx nox -R"]),
+        ("uv run tox", ["uv run true", "uv run tox --notest --develop"], ["uv run tox"]),
+        ("poetry sync\npoe all", ["poetry install"], ["poe all"]),
+        ("black .\ngit diff --exit-code", [], ["black .\ngit diff --exit-code"]),
+        ("if mypy; then exit 0; fi\nexit 1", [], ["if mypy; then exit 0; fi\nexit 1"]),
+        ("python -m build\ncd dist\ntar xf a.tar.gz\ncd ..\nmypy", [], ["mypy"]),
+        ("cargo build --target wasm32-wasip1\ncargo test", ["cargo fetch"], ["cargo test"]),
         ("corepack enable\npnpm i\npnpm test", ["pnpm i"], ["pnpm test"]),
     ],
 )
@@ -82,6 +90,7 @@ OUTWARD = [
     "npx semantic-release@24",
     "npm run all",
     "cargo publish",
+    "poe rest",
     "./mvnw -B clean deploy",
     "git -c user.name=a push origin main",
     "docker buildx build --push .",

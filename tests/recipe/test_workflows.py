@@ -142,6 +142,26 @@ def test_a_job_in_a_container_reaches_services_by_label(tmp_path):
     assert recipe.toolchains == {"node": "20"}
 
 
+def test_an_action_can_start_a_service(tmp_path):
+    steps = "- {uses: supercharge/redis-github-action@1.8.0, with: {redis-port: 7000}}\n- run: pytest"
+    assert recipe_in(tmp_path, {CI: job(steps)}).services == (Service(kind="redis", port=7000),)
+
+
+def test_the_source_stands_in_for_a_python_package_that_another_job_built(tmp_path):
+    steps = """
+        - {uses: actions/download-artifact@v4, with: {path: dist}}
+        - run: rm -rf src
+        - run: tox run --installpkg dist/*.whl -e py
+    """
+    recipe = recipe_in(tmp_path, {CI: job(steps), "pyproject.toml": ""})
+    assert commands(recipe.setup + recipe.checks) == ["tox run -e py --notest --develop", "tox run -e py"]
+
+
+def test_a_value_that_doubles_at_each_step_is_given_up(tmp_path):
+    steps = '- run: echo "A=${{ env.A }}${{ env.A }}" >> $GITHUB_ENV\n' * 60 + "- run: pytest"
+    assert len(recipe_in(tmp_path, {CI: job(steps, env="{A: x}")}).checks[0].env["A"]) < 21_000
+
+
 def test_a_workflow_saved_on_windows_gives_the_same_recipe(tmp_path):
     text = script("pip install x\npytest \\\n  -q")
     saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
@@ -159,6 +179,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" f
         (job("- uses: actions/download-artifact@v4\n- run: pytest"), "artifacts of another job"),
         (job("- run: docker compose up -d\n- run: pytest"), "it starts containers"),
         (job("- run: pytest ${{ needs.a.outputs.b }}"), "needs.a.outputs.b"),
+        (script("true\n" * 5_000), "longer than 21,000 characters"),
         (job("- run: npm publish"), "it publishes"),
         (job("- run: pytest\n" * 501), "more than 500 steps"),
         (

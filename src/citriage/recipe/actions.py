@@ -86,7 +86,7 @@ MEANINGS = (
     Meaning(r"wntrblm/nox", tool="nox"),
     Meaning(r"actions/setup-node", toolchain="node"),
     Meaning(
-        r"pnpm/action-setup",
+        r"pnpm/(action-)?setup",
         script=lambda inputs: (
             "" if inputs.get("run-install", "false") in ("false", "null") else "pnpm install"
         ),
@@ -111,7 +111,10 @@ MEANINGS = (
         r"nick-(fields|invision)/retry|wandalen/wretry\.action",
         script=lambda inputs: inputs.get("command", ""),
     ),
-    Meaning(r"(coactions/setup|gabrielbb)[-/]xvfb(-action)?", script=lambda inputs: inputs.get("run", "")),
+    Meaning(
+        r"(coactions/setup|gabrielbb)[-/]xvfb(-action)?|liskin/gh-problem-matcher-wrap",
+        script=lambda inputs: inputs.get("run", ""),
+    ),
     Meaning(r"actions/checkout|.*cache.*|step-security/harden-runner|.*/(paths-filter|changed-files)"),
     Meaning(SERVICE_ACTIONS),
     Meaning(r"re-actors/alls-green|.*(problem-matcher|cancel-workflow|skip-duplicate|free-disk).*"),
@@ -130,9 +133,14 @@ MEANINGS = (
     ),
     Meaning(r".*", Role.UNKNOWN),
 )
+ASKS_FOR = {
+    "python": re.compile(
+        r"\buv (?:python (?:install|pin)(?: --\S+ [a-z-]+)?|\w+ .{0,200}(?:--python|-p))[ =](3\.\d+\S*)"
+    ),
+    "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
+}
 VERSION_FILES = {
     "python": (".python-version",),
-    "node": (),
     "rust": ("rust-toolchain.toml", "rust-toolchain"),
 }
 # How a file that is more than a bare version gives one.
@@ -159,6 +167,12 @@ def toolchain_version(toolchain: str, uses: str, inputs: Inputs, project: Projec
         return named[1]
     files = [inputs.get(f"{toolchain}-version-file", ""), *VERSION_FILES.get(toolchain, ())]
     return next((version_in(project, file, toolchain) for file in files if project.has(file)), "")
+
+
+def asked_toolchains(script: str, env: Mapping[str, object]) -> dict[str, str]:
+    """Those that a script chooses with no `setup-*` action."""
+    text = re.sub(r"\$\{?(\w+)\}?", lambda name: f"{env.get(name[1], '$')!s:.40}", script).replace('"', "")
+    return {name: found[-1] for name, asks in ASKS_FOR.items() if (found := asks.findall(text))}
 
 
 def version_in(project: Project, file: str, toolchain: str) -> str:

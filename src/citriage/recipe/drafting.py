@@ -17,6 +17,8 @@ from citriage.recipe.translation import Translation
 from citriage.recipe.workflows import NotReproducible
 
 OUTPUT_FILE = re.compile(r"(p )?\$HOME/(\.outputs-[\w-]+)")
+# Such a command judges what the check before it left, and would say nothing alone.
+JUDGES_LEFTOVERS = re.compile(r"\bgit (diff|status)|\bcoverage report")
 FOR_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|\.outputs-")
 
 
@@ -70,6 +72,10 @@ def arrange(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Check]]:
     for piece, next_check in zip(pieces, next_checks(pieces), strict=True):
         if is_setup(piece, after_checks=bool(groundwork or checks)):
             setup.append(piece)
+        elif checks and piece.role in CHECKS and JUDGES_LEFTOVERS.search(piece.text):
+            last = checks.pop()
+            joint = replace(piece, role=max(piece.role, last.piece.role), title=last.piece.title)
+            checks.append(Check(joint, (*last.before, last.piece, *fresh)))
         elif piece.role not in CHECKS or (piece.role is Role.BUILD and next_check is Role.TEST):
             groundwork.append(piece)
             fresh.append(piece)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 MAX_LENGTH = 21_000  # GitHub's own limit
-EMBEDDED = re.compile(r"\$\{\{((?:'[^']*+'|[^'}$])*+)\}\}")
+EMBEDDED = re.compile(r"\$\{\{((?:'[^'\n]{0,1000}+'|[^'}$]){0,2000}+)\}\}")
 TOKEN = re.compile(r"'(?:[^']|'')*+'|-?\d[\w.]*|[A-Za-z_][\w-]*|[<>=!]=|&&|\|\||\S")
 LITERALS = {"true": True, "false": False, "null": None}
 ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -68,8 +68,10 @@ def resolve(value: Any, contexts: Mapping[str, Any]) -> Any:
 
 def interpolate(text: str, contexts: Mapping[str, Any]) -> str:
     parts: list[Any] = EMBEDDED.split(text)
+    room = MAX_LENGTH  # values that are made of each other could double at every step
     for position in range(1, len(parts), 2):
-        if (value := evaluate(parts[position], contexts)) is UNKNOWN:
+        value = evaluate(parts[position], contexts)
+        if value is UNKNOWN or (room := room - len(as_text(value))) < 0:
             raise Unresolved(parts[position])
         parts[position] = value
     return joined(parts)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from citriage.config import FILE, Config, load_config
 from citriage.ecosystems.habits import Project, Role
 from citriage.errors import InputError
-from citriage.recipe.choosing import best_entry, everyday_checks, logged_jobs, logged_name, named_jobs
+from citriage.recipe.choosing import best_entry
 from citriage.recipe.draft import Check, Draft, finish, merged, piece_for
 from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.jobs import Job, read_jobs
+from citriage.recipe.matching import logged_jobs, logged_name, named_jobs
+from citriage.recipe.merging import everyday_checks
 from citriage.recipe.model import NotRun, Recipe
 from citriage.recipe.roles import named_role
 from citriage.recipe.workflows import NotReproducible
@@ -88,9 +90,13 @@ def inferred(project: Project, workflow: str | None, name: str | None, log: str 
 
 
 def with_habits(draft: Draft, jobs: Sequence[Job], project: Project) -> Draft:
-    """Habits stand in for every check, or for tests whose job cannot be repeated: lint alone is no "green"."""
-    lost = {entry.name for entry in draft.not_run}
-    names = (job.ids[-1] for job in jobs if job.label in lost)
+    """Habits stand in for every check, or for tests that cannot be repeated: lint alone is no "green"."""
+    left_out = {entry.name for entry in draft.not_run}
+    lost = [job for job in jobs if job.label in left_out]
+    names = [job.ids[-1] for job in lost] + [
+        step.title for job in lost for step in job.spec.steps if step.run
+    ]
+    names += [name for name in left_out if not name.startswith(("job ", ".github/"))]
     if draft.checks and (draft.has(Role.TEST) or Role.TEST not in map(named_role, names)):
         return draft
     habits = from_habits(project)

@@ -31,6 +31,7 @@ from citriage.recipe.workflows import (
 MAX_CALL_DEPTH = 10  # GitHub's own limit
 MAX_JOBS = 4 * MAX_ENTRIES
 LONGEST_NAME = 100  # GitHub cuts a longer one, and ends it with three dots
+PYTHON_KEYS = ("python", "python-version", "python_version", "py")
 CHANGE_EVENTS = ("pull_request", "push", "merge_group")
 OTHER_SYSTEM = re.compile(r"windows|macos|\bwin\b|osx", re.IGNORECASE)
 # The sandbox has no secrets, so each reads as it does in a run from a fork.
@@ -69,6 +70,14 @@ class Job:
     @property
     def runner(self) -> str:
         return ", ".join(leaves(resolve(self.spec.runs_on, self.contexts)))
+
+    def on_python(self, version: str) -> "Job":
+        """Fills in the Python of a matrix that another job computes."""
+        matrix = self.contexts["matrix"]
+        open_keys = [key for key in PYTHON_KEYS if member(matrix, key) is UNKNOWN]
+        values = {**matrix, **dict.fromkeys(open_keys, version)}
+        filled = Partial(values) if isinstance(matrix, Partial) else values
+        return replace(self, contexts={**self.contexts, "matrix": filled})
 
     def is_called(self, name: str) -> bool:
         if len(name) >= LONGEST_NAME and name.endswith("..."):
@@ -112,7 +121,8 @@ def starts_on(workflow: Workflow, event: str) -> bool:
 
 
 def started_by(project: Project, path: str, workflow: Workflow, event: str) -> list[Job]:
-    branch = project.repository.branch or "main"
+    # A branch's name is pasted into scripts, and git allows `$(` in one.
+    branch = re.sub(r"[^\w./-]", "-", project.repository.branch or "main")
     github = {
         "event_name": event,
         "workspace": Late("${GITHUB_WORKSPACE}"),

@@ -15,9 +15,9 @@ STARTS_CONTAINERS = re.compile(r"docker[ -]compose .*\bup\b|docker run .*(-d|--d
 OF_PULL_REQUEST = re.compile(r"\$\{?GITHUB_(BASE_REF|HEAD_REF|EVENT_PATH|REPOSITORY)|\borigin/[\w$]")
 ALTERS_PACKAGES = re.compile(
     r"\b(uninstall|remove|(npm|yarn|pnpm|bun|uv|poetry) (add|update|upgrade))\b|"
-    r"\w(<|[<=~]=)[\d$]|npm (i|install) .*\w@|--resolution|--pre\b|git\+|minimal-versions|--precise"
+    r"\w(<|[<=~]=)[\d$]|npm (i|install) (?!-g|--global).*\w@|--resolution|--pre\b|git\+|minimal-versions|--precise"
 )
-ARCHIVE = re.compile(r"\bdist\b|\.(tar\.gz|tgz|whl)\b")
+ARCHIVE = re.compile(r"\brm -|\bdist\b|\.(tar\.gz|tgz|whl)\b")
 CARGO_COMMANDS = re.compile(r"test|build|check|run|doc|bench|fmt|clippy|install|update|fetch")
 FROM_TOOLCHAINS = re.compile(r"python3?|pip3?|node|npm|npx|cargo|go|mvn")
 
@@ -59,7 +59,7 @@ def objection(piece: Piece, walked: Translation) -> str | None:
     if piece.role in CHECKS and OF_PULL_REQUEST.search(script):
         return "it needs another branch, or the event that started the run"
     if walked.packages and ARCHIVE.search(f"{piece.directory} {script}"):
-        return "it needs a package that is not built here"
+        return "it serves a built package, for which the source stands in here"
     return lacking_tool(piece, walked.gaps)
 
 

@@ -20,11 +20,11 @@ REWRITES = [
 LONGEST_REWRITTEN = 2_000
 # Set-up installs these tools from the package indexes.
 REPLACED = re.compile(
-    r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version|npm i\w*( -\S+)+ corepack\S*$"
+    r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version|p?npm i\w*( -\S+)+ corepack\S*$"
 )
 ALREADY_SET = re.compile(r"set( -[euxv]*(o (pipefail|errexit|xtrace|nounset))?)+")
 # With one of these, a statement's meaning depends on its neighbours' exit status.
-ENTANGLED = re.compile(r"\bset \+e|\$\?|\$!|\btrap |PIPESTATUS|\|\| +\w+=")
+ENTANGLED = re.compile(r"\bset \+e|\bexit 0|\$\?|\$!|\btrap |PIPESTATUS|\|\| +\w+=")
 FOR_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH|OUTPUT)")
 
 
@@ -57,7 +57,7 @@ def split_script(whole: Piece, project: Project) -> list[Piece]:
 def pieces_in(place: Piece, project: Project) -> Iterator[Piece]:
     entangled = bool(ENTANGLED.search(place.text))
     folder = project.at(place.directory)
-    for statement in statements(place.text):
+    for statement in (new for old in statements(place.text) for new in restated(old)):
         if REPLACED.match(statement.text) or ALREADY_SET.fullmatch(statement.text):
             continue
         if statement.kind == "command" and (target := destination(statement)):
@@ -71,7 +71,7 @@ def pieces_in(place: Piece, project: Project) -> Iterator[Piece]:
         role = role_of(statement, calls, place.title)
         if role <= Role.UNKNOWN and FOR_LATER_STEPS.search(statement.text):
             role = Role.FILES
-        yield replace(place, role=role, text=rewritten(statement.text), calls=calls)
+        yield replace(place, role=role, text=statement.text, calls=calls)
         if role is Role.CONTEXT:
             place = replace(place, context=(*place.context, statement.text))
 
@@ -83,6 +83,11 @@ def destination(statement: Statement) -> str | None:
             path = re.sub(r"^\$\{?GITHUB_WORKSPACE\}?/?", "/", target)
             return None if re.search(r"[$*`]", path) else posixpath.normpath(path)
     return None
+
+
+def restated(statement: Statement) -> tuple[Statement, ...]:
+    text = rewritten(statement.text)
+    return (statement,) if text == statement.text else statements(text)
 
 
 def rewritten(text: str) -> str:

@@ -18,13 +18,16 @@ LOOPBACK = r".*(localhost|127\.0\.0\.1)\S*"
 GENERAL = (
     (
         Role.NEUTRAL,
-        r"\S+ (--version|-V|-version)$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
+        r"\S+( --version| -V| -version)+$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
     ),
     (Role.PUBLISH, rf"{GIT} (push|commit|tag -?[^-l]\S*)|(docker|podman|helm)( \S+)* (push|--push|login)"),
     (Role.REMOTE, r"gh \S+ (download|view|list|diff|checkout|status)"),
     (Role.PUBLISH, r"gh|aws|gcloud|gsutil|az|kubectl|helm (install|upgrade)|ssh|scp|sftp|rsync .*\S:\S*"),
     (Role.PUBLISH, r"(terraform|tofu) (apply|destroy)|pulumi|ansible-playbook|serverless|cdk|gem push"),
-    (Role.PUBLISH, r"vercel|netlify|firebase|fly|flyctl|heroku|wrangler|surge|semantic-release"),
+    (
+        Role.PUBLISH,
+        r"vercel|netlify|firebase|fly|flyctl|heroku|wrangler(?! (dev|types))|surge|semantic-release",
+    ),
     (Role.UPLOAD, r"codecov\S*|coveralls|goveralls|sonar-scanner|cc-test-reporter|smokeshow|chromatic"),
     (Role.TEST, rf"(curl|wget) {LOOPBACK}"),
     (
@@ -32,7 +35,10 @@ GENERAL = (
         r"(curl|wget)( \S+)* (-X ?(POST|PUT|PATCH|DELETE)|-[dFT]|--(data|form|json|upload|post)\S*)",
     ),
     (Role.REMOTE, rf"curl|wget|{GIT} (clone|fetch|pull|submodule|lfs)"),
-    (Role.SYSTEM, r"sudo|apt|apt-get|add-apt-repository|dpkg|apk|yum|dnf|brew|choco|snap|nix\S*|systemctl"),
+    (
+        Role.SYSTEM,
+        r"\$\{?SUDO\}?|sudo|apt|apt-get|add-apt-repository|dpkg|apk|yum|dnf|brew|choco|snap|nix\S*|systemctl",
+    ),
     (Role.SYSTEM, r"docker|docker-compose|podman|service|conda|mamba|micromamba|sysctl|locale-gen"),
     (Role.LINT, rf"{GIT} diff\S*( \S+)* --(exit-code|quiet|check)|diff|cmp|shellcheck|actionlint|typos"),
     (Role.PREPARE, r"psql|createdb|createuser|pg_isready|redis-cli|sleep"),
@@ -50,14 +56,18 @@ GENERAL = (
 BY_NAME = (
     (Role.PUBLISH, r"deploy\w*|publish\w*|release|push|ship|promote|rollout|notify|announce"),
     (Role.UPLOAD, r"upload\w*|codecov|coveralls"),
-    (Role.INSTALL, r"install\w*|bootstrap|deps|dependencies"),
-    (Role.TEST, r"\w*tests?|testing|specs?|e2e|smoke|cover|cov|coverage|(?<![.\w-])ci(?![.\w-])"),
+    (Role.INSTALL, r"install\w*|ensure|bootstrap|deps|dependencies"),
+    (
+        Role.TEST,
+        r"\w*tests?|testing|specs?|unit|integration|e2e|smoke|cover|cov|coverage|(?<![.\w-])ci(?![.\w-])",
+    ),
     (
         Role.LINT,
         r"\w*lint\w*|\w*checks?|fmt|format\w*|style|types?|typing|verify|validate|vet|mypy|pyright|ruff|clippy",
     ),
     (Role.PREPARE, r"migrat\w+|seed"),
     (Role.BUILD, r"build|compile|generate|codegen|bundle"),
+    (Role.NEUTRAL, r"clean"),  # a fresh checkout is
 )
 RULES = [
     (role, re.compile(rf"(?:{pattern})(?!\S)"))
@@ -166,9 +176,11 @@ def role_of(statement: Statement, calls: tuple[Call, ...], step_name: str = "") 
         return Role.PREPARE
     if statement.kind in (*SHELL_STATE, "function_definition"):
         return Role.CONTEXT
+    if role is Role.UNKNOWN and statement.text.startswith("echo ") and "|" not in statement.text:
+        return quiet_role(statement, Role.NEUTRAL)
     if role is Role.UNKNOWN:
         # A step's name is too weak a word to give a command the network.
-        return role if (named := named_role(step_name)) is Role.INSTALL else named
+        return role if (named := named_role(step_name)) <= Role.INSTALL else named
     return quiet_role(statement, role) if role < Role.UNKNOWN else role
 
 

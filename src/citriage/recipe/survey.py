@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.frozen import Frozen
-from citriage.recipe.choosing import best_entry, by_job, named_jobs
+from citriage.recipe.choosing import best_entry, by_job
 from citriage.recipe.expressions import member
 from citriage.recipe.jobs import Job, read_jobs
+from citriage.recipe.matching import named_jobs
 from citriage.recipe.references import Reference, references_in
 from citriage.recipe.translation import Translation
 from citriage.recipe.workflows import (

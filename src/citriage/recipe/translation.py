@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from citriage.ecosystems.habits import Project, Role
-from citriage.recipe.actions import Meaning, meaning_of, tool_version, toolchain_version
+from citriage.recipe.actions import Meaning, asked_toolchains, meaning_of, tool_version, toolchain_version
 from citriage.recipe.expressions import (
     EMBEDDED,
+    MAX_LENGTH,
     UNKNOWN,
     Late,
     Partial,
@@ -48,11 +49,6 @@ OUTPUT_FILE = re.compile(r"\$\{GITHUB_OUTPUT\}|\$GITHUB_OUTPUT\b")
 SUMMARY_FILE = re.compile(r"\$\{GITHUB_STEP_SUMMARY\}|\$GITHUB_STEP_SUMMARY\b")
 ALWAYS_FAILS = re.compile(r"(^|&& |; )exit [1-9]$", re.MULTILINE)
 KNOWN_SHELL = re.compile(r"$|python|(\S*/)?(ba)?sh\b")
-# Steps that ask for a toolchain with no `setup-*` action.
-ASKS_FOR = {
-    "python": re.compile(r"\buv (?:python (?:install|pin)|\w+ .*(?:--python|-p))[ =](3\.\d+\S*)"),
-    "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
-}
 
 
 @dataclass(frozen=True)
@@ -154,6 +150,12 @@ class Translation:
         self.note_versions(meaning, step.uses, inputs)
         if step.uses.startswith("actions/checkout@"):
             self.note_checkout(title, inputs)
+        elif (
+            "download-artifact" in step.uses
+            and inputs.get("path", "").strip("./") == "dist"
+            and self.project.has("pyproject.toml")
+        ):
+            self.refuse(title, Role.PACKAGE, "")
         elif script := meaning.script(inputs):
             directory = inputs.get("working-directory", ".")
             self.run(
@@ -220,12 +222,12 @@ class Translation:
         if not KNOWN_SHELL.match(shell) and not self.every_step:
             self.leave_out(title, f"it is written for the shell {shell}")
             return UNKNOWN
+        if len(script) > MAX_LENGTH:
+            raise NotReproducible(f"its step `{title:.60}` is longer than {MAX_LENGTH:,} characters")
         script = as_bash(script, shell)
         directory = self.filled(step.working_directory or scope.defaults.working_directory or ".", contexts)
         self.withheld += [reference.name for reference in references_in(step.run)]
-        self.toolchains |= {
-            name: found[1] for name, asks in ASKS_FOR.items() if (found := asks.search(script))
-        }
+        self.toolchains |= asked_toolchains(script, contexts["env"])
         unknown = {name for name, value in contexts["env"].items() if value is UNKNOWN}
         env = {
             name: value
@@ -246,7 +248,7 @@ class Translation:
             )
         return interpolate(text, contexts)
 
-    def keep(self, pieces: list[Piece], output_file: str, optional: bool) -> Partial:
+    def keep(self, pieces: list[Piece], output_file: str, optional: bool) -> Any:
         """Takes in one step's pieces, and returns its outputs."""
         outputs = Partial({}, lambda name: Late(f"$(sed -n s/^{name}=//p $HOME/{output_file})"))
         refused = [piece for piece in pieces if piece.role >= Role.PACKAGE]
@@ -267,7 +269,7 @@ class Translation:
             else:
                 text = OUTPUT_FILE.sub(f"$HOME/{output_file}", piece.text)
                 self.pieces.append(replace(piece, text=f"{text} || true" if optional else text))
-        return outputs
+        return UNKNOWN if refused else outputs
 
 
 def as_bash(script: str, shell: str) -> str:

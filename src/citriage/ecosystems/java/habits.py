@@ -9,11 +9,14 @@ GRADLE = r"gradlew?( \S+)*"
 ROLES = (
     (Role.PUBLISH, rf"{MAVEN} (\S*deploy\S*|release:\S+|\S+:(publish|push)\S*|jib:build|scm:\S+)"),
     (Role.PUBLISH, rf"{GRADLE} \S*(publish|release|deploy|upload|jib)\S*"),
+    (Role.PACKAGE, rf"(?!.* (test|verify|package|install)\b){MAVEN} (site|\S+[:-]report\S*)"),
     (Role.UPLOAD, rf"{MAVEN} \S*(sonar|coveralls)\S*"),
     (Role.LINT, rf"(?=.* -D(skipTests|maven\.test\.skip)(=true)?( |$)){MAVEN} (verify|package|install)"),
-    (Role.TEST, rf"{MAVEN} (test|verify|package|install|integration-test)|{GRADLE} \S*(test|check|build)"),
+    (Role.TEST, rf"{MAVEN} (test|verify|package|install|integration-test)"),
+    (Role.TEST, r"mvnw?( -\S+)*$"),  # the project's default goal
     (Role.INSTALL, rf"{MAVEN} dependency:(go-offline|resolve\S*)"),
-    (Role.LINT, r"mvnw?|gradlew?"),
+    (Role.LINT, r"mvnw?"),
+    (Role.REMOTE, r"gradlew?"),  # nothing here fetches what it needs ahead of time
 )
 # Surefire downloads its provider only once it has a test class, so the rehearsal names every class and no method.
 NO_TESTS = "--fail-never '-Dtest=*Test*#noSuchMethod' -Dsurefire.failIfNoSpecifiedTests=false -DskipITs"

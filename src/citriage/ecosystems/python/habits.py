@@ -23,6 +23,7 @@ ROLES = (
         Role.PACKAGE,
         r"python setup\.py .*(sdist|bdist\w*)|sphinx(-build)?|check-manifest|check-wheel-contents",
     ),
+    (Role.PACKAGE, r"(tox( run)? -e|nox( -R)? -s) ?(build|package|packaging|dist)"),
     (Role.REMOTE, r"pip[-_]audit|safety|uv python (install|pin)|uv self|uv cache|pyenv"),
     (Role.NEUTRAL, r"(uv )?pip (list|freeze|show|cache|debug)|uv (tree|python)|poetry (show|env info)|site"),
     (Role.INSTALL, r"(uv )?pip|pipx (install|inject)|pip-(sync|compile)|venv|virtualenv|ensurepip"),
@@ -49,13 +50,20 @@ ROLES = (
 REWRITES = (
     # No package is built, so its source stands in for it.
     (r"(\bpip3? install\b.*) (?:\./)?dist/\S+", r"\1 ."),
-    (r" --installpkg[ =](?:\$\(.*\)|`.*`|\S+)", ""),
+    (r"--with (?:\./)?dist/\S+", "--with-editable ."),
+    (r"""\s--installpkg[ =]("?\$\([^)]*\)"?|`[^`]*`|\S+)""", ""),
     (r"(\bpip3? install\b.*) --user\b", r"\1"),
     # One job must not remove what another installed.
     (r"\buv sync\b(?!.*--(?:in)?exact)", "uv sync --inexact"),
+    (r"\bpoetry sync\b", "poetry install"),
+    (r"(\bpoetry install\b.*) --sync\b", r"\1"),
     (r"\buv venv\b(?!.*--(?:clear|allow-existing))", "uv venv --allow-existing"),
+    # uv can start a tool that it fetched earlier with no network, and pipx cannot.
+    (r"^pipx run --spec\b", "uvx --from"),
+    (r"^pipx run\b", "uvx"),
+    (r"--python-preference[ =]only-managed ", ""),
     # nox would make its environments anew in the check, where it has no network.
-    (r"^((?:\S+ -m |uvx |\S+ run )?nox)(?!\S)(?!.*--install-only)", r"\1 -R"),
+    (r"^(?!.*install\b)(.*(?<!\S)(?<!--with )nox)(?!\S)(?! -R)", r"\1 -R"),
 )
 
 UV_VALUED = (
@@ -211,7 +219,7 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
         shared = not {"--isolated", "--no-project", "--script"} & {*words}
         start = re.sub(r" (-m|--module)$", "", start)
         return Fetch(f"{start} true", {"UV_OFFLINE": "1"} | ({"UV_NO_SYNC": "1"} if shared else {}))
-    if launcher in ("uvx", "uv tool run", "pipx run") and command:
+    if launcher in ("uvx", "uv tool run") and command:
         return Fetch(f"{start} {quote(command[0])} --help >/dev/null", {"UV_OFFLINE": "1"})
     own = words[: words.index("--")] if "--" in words else words
     match words[0]:

@@ -7,12 +7,12 @@ from citriage.ecosystems.habits import Fetch, Habit, Habits, Project, Role, opti
 CARGO = r"cargo( [+-]\S+)*"
 ROLES = (
     (Role.PUBLISH, rf"{CARGO} (publish|release|yank|login|owner)|release-plz"),
-    (Role.SYSTEM, r"rustup|cross"),
+    (Role.SYSTEM, rf"rustup|cross|{CARGO} .*--target[ =](?!x86_64-unknown-linux-gnu|\$)\S+"),
     (Role.REMOTE, rf"{CARGO} (audit|deny|outdated|semver-checks|binstall)"),
     (Role.PACKAGE, rf"{CARGO} package"),
     (Role.NEUTRAL, rf"{CARGO} (tree|version|metadata|clean)"),
     (Role.INSTALL, rf"{CARGO} (fetch|install|update|generate-lockfile)"),
-    (Role.TEST, rf"{CARGO}( (hack|miri)( -\S+)*)? (test|t|nextest|llvm-cov|tarpaulin|bench|run)"),
+    (Role.TEST, rf"{CARGO}( (hack|miri)( -\S+)*)? (test|t|nextest|llvm-cov|tarpaulin)"),
     (Role.LINT, rf"{CARGO} (build|check|clippy|fmt|doc|hack|machete)|rustfmt"),
 )
 
