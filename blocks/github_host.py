@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -20,6 +21,7 @@ from .github_auth import Identity
 R = TypeVar("R", bound=Reply)
 T = TypeVar("T")
 
+MAX_ISSUES = 1000
 NOT_FOR_US = (403, 404)
 SETTINGS = {
     "secrets": "secrets",
@@ -52,7 +54,10 @@ class GitHubHost:
             raise InputError(
                 f"{self.name} is neither a folder nor a repository that these credentials can see"
             )
-        return parsed(Facts, reply)
+        facts = parsed(Facts, reply)
+        if facts.name.lower() != self.name:  # reads would follow the redirect, and writes would be lost
+            raise InputError(f"{self.name} has moved: call it {facts.name}")
+        return facts
 
     def git_token(self) -> str:
         return self._identity.token
@@ -166,7 +171,7 @@ class GitHubHost:
         query = {"state": "all", "sort": "updated", "since": f"{since.astimezone(UTC):%FT%TZ}"}
         creator = self._identity.login if ours else None
         listed = _each(Issue, self.api.pages(f"{self.root}/issues", None, creator=creator, **query))
-        return (issue for issue in listed if not ours or self.is_us(issue.author))
+        return (issue for issue in islice(listed, MAX_ISSUES) if not ours or self.is_us(issue.author))
 
     def open_issue(self, title: str, body: str) -> Issue:
         return parsed(Issue, self.api.write("POST", f"{self.root}/issues", title=title, body=body))

@@ -1,13 +1,13 @@
 """A run on GitHub as the origin of a triage."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from citriage.agents.budget import Cap
 from citriage.hosting import delivering, duties
-from citriage.hosting.choosing import choose, needs_flow
+from citriage.hosting.choosing import choose, known_report, needs_flow
 from citriage.hosting.collecting import OnlyDiagnosed, collect
 from citriage.hosting.docket import Incident
 from citriage.hosting.secrets import Ask, is_denied_secrets, with_secret
@@ -37,6 +37,7 @@ class GitHubRun:
         self._hosted = open_hosted(store, target.repository, **options)
         self._target, self._given, self._seek, self._held = target, given, seek, held
         self._incident: Incident | None = None
+        self._left: list[Incident] = []
 
     @property
     def incident(self) -> Incident:
@@ -48,19 +49,20 @@ class GitHubRun:
         chosen = choose(self._hosted, self._target)
         if isinstance(chosen, Report):
             duties.tend(self._hosted)
-            return self._with_writes(chosen)
-        try:
-            self._held.enter_context(self._hosted.store.lock(chosen.key, wait=False))
-        except Busy:
-            return delivering.diagnosis(
-                self._hosted, chosen, "Another run of citriage is working on this failure."
-            )
-        if not needs_flow(self._hosted, self._hosted.note(chosen)):  # another run ended just now
-            return self._hosted.report(chosen) or delivering.diagnosis(self._hosted, chosen, "")
-        return self._begin(chosen)
+            say("collect", "there is nothing to run", done=True)
+            return self._for_the_caller(chosen)
+        for incident in chosen:
+            with suppress(Busy):
+                self._held.enter_context(self._hosted.store.lock(incident.flow_lock, wait=False))
+                self._held.enter_context(self._hosted.store.lock(incident.key))
+                self._left = [other for other in chosen if other is not incident]
+                return self._begin(incident)
+        return delivering.diagnosis(self._hosted, chosen[0], "Another run of citriage is working on it.")
 
     def _begin(self, chosen: Incident) -> Intake | Report:
         hosted, now = self._hosted, datetime.now(UTC)
+        if not needs_flow(hosted, hosted.note(chosen)):  # another run ended just now
+            return known_report(hosted, [chosen])
         incident = self._incident = hosted.revise(
             chosen, lambda old: old.but(state="started", claimed=now, tries=old.tries + 1)
         )
@@ -71,7 +73,7 @@ class GitHubRun:
             self.repository, intake = collect(hosted, incident)
         except OnlyDiagnosed as why:
             report = delivering.diagnosis(hosted, incident, str(why))
-            return self._with_writes(delivering.deliver(hosted, incident, None, report))
+            return self._for_the_caller(delivering.deliver(hosted, incident, None, report))
         say("collect", f"{incident.run.workflow} run {incident.run.id}, at {intake.commit[:10]}", done=True)
         # The first stands, so that a run which is taken up again finds its finished steps.
         return hosted.store.once(
@@ -109,7 +111,7 @@ class GitHubRun:
             )
         if stopped:
             delivering.announce_cap(hosted, incident, stopped)
-        return self._with_writes(delivering.deliver(hosted, incident, case, report))
+        return self._for_the_caller(delivering.deliver(hosted, incident, case, report))
 
     def conclude(self, report: Report) -> None:
         if self._incident:
@@ -120,8 +122,11 @@ class GitHubRun:
 
         return vault.open_vault(self._hosted.name)
 
-    def _with_writes(self, report: Report) -> Report:
+    def _for_the_caller(self, report: Report) -> Report:
+        """With what is for whoever started this run, and goes in no post."""
         effects = self._hosted.effects
+        for other in self._left:
+            report = report.with_alert(f"Also red, and not triaged in this run: {other.run.target}")
         return report.but(writes=tuple(effects.writes)) if effects.dry_run else report
 
 

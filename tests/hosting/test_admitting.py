@@ -40,8 +40,9 @@ def test_a_storm_with_repeats_is_as_many_pieces_of_work_as_it_has_causes(shop, g
     assert len(github.storage.calls) == 12
 
 
-def test_a_repeated_event_costs_no_request(shop, github, announce):
-    run = shop.add_run(TOTAL)
+@pytest.mark.parametrize("on_pull", [False, True])
+def test_a_repeated_event_costs_no_request(shop, github, announce, on_pull):
+    run = shop.add_pull_run(shop.add_pull("feature", {"a": "a"}), TOTAL) if on_pull else shop.add_run(TOTAL)
     announce(run)
     github.calls.clear()
     assert (announce(run).verdict, github.calls) == ("known", [])
@@ -86,6 +87,7 @@ def test_a_green_run_of_something_else_ends_nothing(shop, hosted, announce, othe
         ({"branch": "feature"}, {}, "leaves out its branch"),
         ({}, {"branches": ("release/*",)}, "leaves out its branch"),
         ({}, {"workflows": ("docs",)}, "leaves out its workflow"),
+        ({"event": "dynamic"}, {}, "by itself"),
         ({"conclusion": None}, {}, "not finished"),
         ({"conclusion": "action_required", "jobs": []}, {}, "action required"),
         ({"conclusion": "cancelled", "jobs": [FakeJob(conclusion="cancelled")]}, {}, "no job of it failed"),
@@ -125,6 +127,16 @@ def test_a_failure_that_the_base_has_too_is_the_bases_even_before_its_own_event(
     ]
 
 
+def test_a_late_repeat_does_not_blame_a_pull_request_for_what_the_base_has_since_mended(
+    shop, hosted, announce
+):
+    shop.add_run(TOTAL)
+    run = shop.add_pull_run(shop.add_pull("feature", {"a": "a"}), TOTAL)
+    announce(run)
+    announce(shop.add_green_run())
+    assert ("not its cause" in announce(run).reason, claim_due(hosted)) == (True, [])
+
+
 def test_work_that_no_flow_began_is_handed_out_again(shop, hosted, announce):
     announce(shop.add_run(TOTAL))
     assert [len(claim_due(hosted)), len(claim_due(hosted)), len(claim_due(hosted, patience=timedelta()))] == [
@@ -137,7 +149,7 @@ def test_work_that_no_flow_began_is_handed_out_again(shop, hosted, announce):
 def test_work_is_handed_out_again_only_when_its_flow_has_died(shop, hosted, announce):
     announce(shop.add_run(TOTAL))
     incident = hosted.note(claim_due(hosted)[0], state="started", tries=1)
-    with hosted.store.lock(incident.key):
+    with hosted.store.lock(incident.flow_lock):
         assert claim_due(hosted, patience=timedelta()) == []
     assert [len(claim_due(hosted)), len(claim_due(hosted))] == [1, 0]
 

@@ -109,6 +109,12 @@ def test_a_long_rate_limit_is_not(shop, github, waits, secondary):
     assert waits == []
 
 
+def test_a_renamed_repository_is_refused(shop):
+    host, shop.name = host_of(shop), "acme/store"
+    with pytest.raises(InputError, match="call it acme/store"):
+        host.facts()
+
+
 def test_a_refusal_names_the_missing_permission(shop, github):
     github.permissions["actions"] = "read"
     host = host_of(shop)

@@ -150,6 +150,13 @@ def test_a_post_is_edited_only_when_its_text_changes(shop, github, hosted):
     assert [comment.body[-3:] for comment in shop.numbered[1].comments] == ["one"]
 
 
+def test_a_comment_that_someone_deleted_is_made_again_when_there_is_news(shop, hosted):
+    hosted.desk.comment(TOPIC, 1, "one")
+    shop.numbered[1].comments.clear()
+    hosted.desk.comment(TOPIC, 1, "two")
+    assert [comment.body[-3:] for comment in shop.numbered[1].comments] == ["two"]
+
+
 @pytest.mark.parametrize("login", ["ci-account", "github-actions[bot]"])
 def test_with_the_state_lost_our_own_post_is_found_and_a_copied_marker_is_not(
     shop, github, citriage_home, login

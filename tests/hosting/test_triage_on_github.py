@@ -10,6 +10,7 @@ from citriage.hosting.chronicle import happenings
 from citriage.hosting.duties import claim_due
 from citriage.hosting.visiting import visit
 from citriage.operator import operator_file
+from support.claude import ScriptedClaude
 from support.github import FakeJob
 from support.github_shop import BROKEN_CART, BROKEN_TAX, CART, WORKFLOW, ci_log, hosted_on
 from support.prefect_server import citriage
@@ -137,7 +138,7 @@ def test_a_run_that_broke_off_after_its_push_ends_with_one_branch_and_one_pull_r
 
 
 def test_trust_grows_from_a_patch_in_an_issue_and_stops_at_the_daily_cap(shop, github, triage):
-    red = break_main(shop)
+    red = shop.finish(break_main(shop), "failure", jobs=[FakeJob(log=None)])  # and with an expired log
     operator_file().write_text('[repositories."acme/shop"]\nmode = "comment"')
     assert triage(red).status == "fixed"
     (issue,) = shop.issues
@@ -149,6 +150,15 @@ def test_trust_grows_from_a_patch_in_an_issue_and_stops_at_the_daily_cap(shop, g
     triage(red)
     assert "daily cap on pull requests, 0, is reached" in issue.body
     assert (shop.issues, shop.pulls, shop.branches) == ([issue], [], ["main"])
+
+
+def test_the_daily_cap_on_spend_stops_the_models_with_one_alert(shop, triage, monkeypatch):
+    operator_file().write_text('daily.spend_usd = 0\n[repositories."acme/shop"]\nmode = "fix"')
+    with ScriptedClaude() as claude:
+        for name, value in claude.env.items():
+            monkeypatch.setenv(name, value)
+        assert (triage(break_main(shop)).status, claude.calls, len(shop.pulls)) == ("fixed", [], 1)
+    assert ["overall daily spend cap" in issue.body for issue in shop.issues] == [True]
 
 
 def test_on_a_persons_pull_request_the_merge_is_run_and_the_bases_failure_is_not_blamed(shop, triage):

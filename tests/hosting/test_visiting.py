@@ -127,11 +127,25 @@ def test_one_that_someone_pushed_to_is_left_open(shop, hosted, proposed):
 @pytest.mark.parametrize("merged", [False, True])
 def test_what_people_do_with_it_is_remembered(shop, hosted, proposed, merged):
     shop.close(proposed, merged=merged)
-    shop.add_run(TOTAL)
-    visit(hosted)
+    (incident,) = visit(hosted).incidents
     assert kinds(hosted) == ["merged" if merged else "rejected"]
+    assert hosted.report(incident).status == ("fixed" if merged else "needs_human")
     assert bool(Memory(hosted.store, "shop").rejection(FIX.diff)) is not merged
     assert claim_due(hosted) == []
+
+
+def test_a_failure_that_outlives_the_merge_withdraws_fixed(shop, hosted, proposed):
+    shop.close(proposed, merged=True)
+    shop.add_run(TOTAL, created=datetime.now(UTC) + timedelta(seconds=5))
+    visit(hosted)
+    assert ["still there" in issue.title for issue in shop.issues] == [True]
+
+
+def test_an_alert_that_was_deleted_does_not_keep_its_incident_open(shop, hosted):
+    escalated(hosted, found(shop, hosted))
+    shop.numbered.clear()
+    shop.add_green_run()
+    assert visit(hosted).all_green
 
 
 @pytest.mark.parametrize("log", [TOTAL, GROSS], ids=["the same failure", "another"])
@@ -205,11 +219,17 @@ def test_a_flow_that_keeps_dying_ends_in_one_alert(shop, hosted):
 
 def test_the_one_comment_on_a_pull_request_is_kept_up_to_date(shop, hosted):
     pull = shop.add_pull("feature", {"a": "a"})
-    for log in (TOTAL, GROSS):
-        escalated(hosted, found(shop, hosted, log, branch="feature", event="pull_request"))
+    on_pull = {"branch": "feature", "event": "pull_request"}
+    for path, log in [("a.yml", TOTAL), ("b.yml", GROSS), ("b.yml", "curl: (56) Connection reset by peer")]:
+        escalated(hosted, found(shop, hosted, log, path=path, **on_pull))
     (comment,) = pull.comments
-    assert "assert 2 == 3" in comment.body and "NameError" in comment.body
-    shop.add_green_run(branch="feature", event="pull_request")
+    assert [error in comment.body for error in ("2 == 3", "NameError", "reset by peer")] == [
+        True,
+        False,
+        True,
+    ]
+    for path in ("a.yml", "b.yml"):
+        shop.add_green_run(path=path, **on_pull)
     visit(hosted)
     assert (pull.comments, shop.issues) == ([comment], [])
     assert "are gone" in comment.body
@@ -220,6 +240,7 @@ def test_a_closed_pull_request_is_forgotten(shop, hosted):
     found(shop, hosted, branch="feature", event="pull_request")
     shop.close(pull)
     assert visit(hosted).all_green
+    assert visit(hosted, look_back=timedelta(days=1)).all_green
 
 
 def rerun(shop, hosted, log):

@@ -21,29 +21,39 @@ class Admission(Frozen):
     reason: str = ""
     """Why a run that did not pass has no incident."""
     incidents: tuple[Incident, ...] = ()
-    """Those that its failures belong to; for a pull request, also the base branch's."""
+    """Those that its own failures belong to."""
+
+
+PAST = Admission(verdict="green", reason="a later run of it has passed")
 
 
 def admit(hosted: Hosted, run: Run) -> Admission:
     """Writes only to our own state, and may be repeated. `duties.tend` and `duties.claim_due` act on it."""
-    if not run.is_over:
-        return _ignored("it has not finished")
+    if run.is_green and not run.is_ours:
+        hosted.amend(lambda docket: docket.with_green(run))
+    if run.is_green:
+        return Admission(verdict="green")
     if run.is_ours:
         _check_own_fix(hosted, run)
-        return (
-            Admission(verdict="green") if run.is_green else _ignored("it ran on a branch of citriage's own")
-        )
-    if run.is_green:
-        hosted.amend(lambda docket: docket.with_green(run))
-        return Admission(verdict="green")
-    if not run.may_be_red:
-        return _ignored(f"it ended as {run.conclusion.replace('_', ' ')}")
-    if not hosted.settings.covers_workflow(run.workflow, run.path):
-        return _ignored("the operator's filter leaves out its workflow")
+    if reason := _reason_to_ignore(hosted, run):
+        return _ignored(reason)
     if hosted.docket().is_past(run):
-        return Admission(verdict="green", reason="a later run of it has passed")
+        return PAST
     place = _place_of(hosted, run)
     return _admit_red(hosted, run, place) if isinstance(place, Place) else _ignored(place)
+
+
+def _reason_to_ignore(hosted: Hosted, run: Run) -> str | None:
+    reasons = {
+        "it has not finished": not run.is_over,
+        "it ran on a branch of citriage's own": run.is_ours,
+        f"it ended as {run.conclusion.replace('_', ' ')}": not run.may_be_red,
+        "GitHub runs it by itself, from no workflow file": run.event == "dynamic",
+        "the operator's filter leaves out its workflow": not hosted.settings.covers_workflow(
+            run.workflow, run.path
+        ),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def _ignored(reason: str) -> Admission:
@@ -55,17 +65,18 @@ def _place_of(hosted: Hosted, run: Run) -> Place | str:
     settings, default = hosted.settings, hosted.facts().default_branch
     # A pattern also fits people's own branches, where a push belongs to their pull request.
     is_named = not run.is_for_pull and run.branch in (default, *settings.branches)
-    place = None if is_named else _pull_of(hosted, run)
-    if place is None and run.is_for_pull:
+    place = Place(branch=run.branch)
+    if not is_named:
+        place = hosted.store.once(
+            f"{hosted.key_of(run)}-place", Place, lambda: _pull_of(hosted, run) or place
+        )
+    if run.is_for_pull and not place.pull:
         return "it has no open pull request"
-    place = place or Place(branch=run.branch)
     if place.pull and not settings.pull_requests:
         return "the operator has turned pull requests off"
-    return (
-        place
-        if settings.covers_branch(place.branch, default)
-        else "the operator's filter leaves out its branch"
-    )
+    if not settings.covers_branch(place.branch, default):
+        return "the operator's filter leaves out its branch"
+    return place
 
 
 def _pull_of(hosted: Hosted, run: Run) -> Place | None:
@@ -78,23 +89,46 @@ def _pull_of(hosted: Hosted, run: Run) -> Place | None:
 
 
 def _admit_red(hosted: Hosted, run: Run, place: Place) -> Admission:
-    reading = hosted.reading(run)
-    if not reading.causes:
+    """A run is entered once, so that a late repeat neither blames it anew nor revives what has ended."""
+    if not hosted.reading(run).causes:
         return _ignored("no job of it failed")
+    opened: list[Incident] = []
+    own = set(
+        hosted.store.once(f"{hosted.key_of(run)}-own", list[str], lambda: _enter(hosted, run, place, opened))
+    )
+    docket = hosted.docket()
+    if incidents := _holding(docket.at(place), own):
+        return Admission(verdict="new" if opened else "known", incidents=tuple(incidents))
+    if not own:
+        return Admission(verdict="known", reason=not_its_cause(place))
+    return PAST if docket.is_past(run) else _ignored("its incident has ended")
+
+
+def _enter(hosted: Hosted, run: Run, place: Place, opened: list[Incident]) -> list[str]:
+    """The fingerprints that are not the base branch's. A new incident is added to `opened`."""
+    reading = hosted.reading(run)
     inherited = _on_base(hosted, run, place.branch, reading.fingerprints) if place.pull else []
     own = reading.fingerprints - fingerprints_of(inherited)
-    opened: list[Incident] = []
 
-    def enter(docket: Docket) -> Docket:
+    def entered(docket: Docket) -> Docket:
         if docket.is_past(run):
             return docket
         known = _holding(docket.at(place), own)
         if unknown := own - fingerprints_of(known):
             opened.append(_new_incident(run, place, reading, unknown))
-        return docket.with_incidents(*(incident.seen_in(run) for incident in (*known, *opened)))
+        # The comment on a pull request tells of its latest runs only.
+        gone = [each for each in docket.at(place) if place.pull and each not in known and not each.open_fix]
+        return docket.with_incidents(
+            *(incident.seen_in(run) for incident in (*known, *opened)),
+            *(incident.gone_from(run) for incident in gone),
+        )
 
-    incidents = _holding(hosted.amend(enter).at(place), own)
-    return Admission(verdict="new" if opened else "known", incidents=(*incidents, *inherited))
+    hosted.amend(entered)
+    return sorted(own)
+
+
+def not_its_cause(place: Place) -> str:
+    return f"{place.branch} fails in the same way, so this change is not its cause."
 
 
 def _new_incident(run: Run, place: Place, reading: Reading, fingerprints: Collection[str]) -> Incident:

@@ -1,10 +1,11 @@
 """Finds the incident that a call of the triage flow is about."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import islice
 
 from citriage.errors import InputError
-from citriage.hosting.admitting import Admission, admit
+from citriage.hosting.admitting import admit
 from citriage.hosting.delivering import as_excused, bare_report, diagnosis
 from citriage.hosting.docket import Incident
 from citriage.hosting.duties import has_more_trust
@@ -18,27 +19,27 @@ RETIRED_AFTER = timedelta(days=30)
 """A workflow that has not run for this long, while others have, says nothing of the branch."""
 
 
-def choose(hosted: Hosted, target: Target) -> Incident | Report:
-    """A report where there is no work: all is green, or every failure is known already."""
+def choose(hosted: Hosted, target: Target) -> list[Incident] | Report:
+    """Those that need work, the most fitting first. A report where all is green, or is known already."""
     runs = [hosted.host.run(target.run, target.attempt)] if target.run else _latest_runs(hosted)
     admitted = [(run, admit(hosted, run)) for run in runs]
-    if target.run and admitted[0][1].verdict == "ignored":
-        raise InputError(f"run {target.run} is not triaged: {admitted[0][1].reason}")
-    red = [(run, admission) for run, admission in admitted if admission.incidents]
-    if not red:
-        reason = admitted[0][1].reason if target.run else ""
-        return bare_report(hosted, runs[0].commit, reason and f"Nothing is done: {reason}.")
-    own = (incident for run, admission in red for incident in _own(run, admission))
-    return next((incident for incident in own if needs_flow(hosted, incident)), None) or _known(hosted, red)
+    run, admission = next((pair for pair in admitted if pair[1].verdict != "green"), admitted[0])
+    incidents = list({each.id: each for _, admission in admitted for each in admission.incidents}.values())
+    if wanting := [incident for incident in incidents if needs_flow(hosted, incident)]:
+        return sorted(wanting, key=lambda incident: incident.run.id != target.run)
+    if incidents:
+        return known_report(hosted, incidents)
+    if admission.verdict == "ignored":
+        raise InputError(f"run {run.id} is not triaged: {admission.reason}")
+    if admission.verdict == "green":
+        return bare_report(hosted, run.commit, admission.reason and f"Nothing is done: {admission.reason}.")
+    excused = [as_excused(cause.but(reasoning=admission.reason)) for cause in hosted.reading(run).causes]
+    return bare_report(hosted, run.commit, "", excused)
 
 
 def needs_flow(hosted: Hosted, incident: Incident) -> bool:
     is_done = incident.state in ("handled", "rerun") and hosted.report(incident)
     return not is_done or has_more_trust(hosted, incident)
-
-
-def _own(run: Run, admission: Admission) -> list[Incident]:
-    return [incident for incident in admission.incidents if run.id in incident.runs]
 
 
 def _latest_runs(hosted: Hosted) -> list[Run]:
@@ -62,17 +63,12 @@ def _is_decided(hosted: Hosted, run: Run) -> bool:
     )
 
 
-def _known(hosted: Hosted, red: list[tuple[Run, Admission]]) -> Report:
+def known_report(hosted: Hosted, incidents: Sequence[Incident]) -> Report:
     """What was found before, at no cost."""
-    own = {incident.id: incident for run, admission in red for incident in _own(run, admission)}
-    if not own:
-        run, base = red[0][0], red[0][1].incidents[0].place
-        why = f"{base} fails in the same way, so this change is not its cause."
-        failures = [as_excused(cause.but(reasoning=why)) for cause in hosted.reading(run).causes]
-        return bare_report(hosted, run.commit, "", failures)
-    reports = [hosted.report(incident) or diagnosis(hosted, incident, "") for incident in own.values()]
+    reports = [hosted.report(incident) or diagnosis(hosted, incident, "") for incident in incidents]
     failures = [failure for report in reports for failure in report.failures if not failure.excused]
+    excused = [each for each in reports[0].failures if each.excused] if len(reports) == 1 else []
     links = {label: link for report in reports for label, link in report.links.items()}
-    since = ", ".join(str(incident.run.id) for incident in own.values())
-    earlier = reports[0].but(failures=tuple(failures), links=links, costs={}, writes=())
+    since = ", ".join(str(incident.run.id) for incident in incidents)
+    earlier = reports[0].but(failures=(*failures, *excused), links=links, costs={})
     return earlier.with_alert(f"Known since run {since}: nothing was done again.")

@@ -8,7 +8,7 @@ from itertools import islice
 from citriage.errors import InputError
 from citriage.gate.paths import is_lock, is_manifest
 from citriage.gate.policy import load_policy
-from citriage.hosting.admitting import RUNS_LOOKED_AT
+from citriage.hosting.admitting import RUNS_LOOKED_AT, not_its_cause
 from citriage.hosting.docket import Incident
 from citriage.hosting.host import Host, NoLog
 from citriage.hosting.hosted import Hosted
@@ -37,31 +37,39 @@ class OnlyDiagnosed(Exception):
 
 def collect(hosted: Hosted, incident: Incident) -> tuple[Repository, Intake]:
     """Raises `OnlyDiagnosed`."""
-    run, reading = incident.run, hosted.reading(incident.run)
+    run = incident.run
     pull = hosted.host.pull(incident.place.pull) if incident.place.pull else None
     if run.is_fork or (pull and pull.is_fork):
         raise OnlyDiagnosed("The code comes from a fork, so citriage read the log and ran nothing.")
     trusted = f"refs/heads/{hosted.facts(fresh=True).default_branch}"
-    branches = [incident.place.branch, *([pull.branch] if pull and pull.is_open else [])]
-    repository = hosted.fetch(
-        run.commit, trusted, *(f"refs/heads/{name}" for name in branches if hosted.host.tip(name))
-    )
+    branches = [
+        name for name in (incident.place.branch, pull and pull.branch) if name and hosted.host.tip(name)
+    ]
+    repository = hosted.fetch(run.commit, trusted, *(f"refs/heads/{name}" for name in branches))
+    try:
+        return repository, _intake(hosted, incident, pull, repository, repository.resolve(trusted))
+    except InputError as error:  # such as a citriage.toml that cannot be read
+        raise OnlyDiagnosed(f"citriage ran nothing: {error}.") from error
+
+
+def _intake(
+    hosted: Hosted, incident: Incident, pull: Pull | None, repository: Repository, trusted: str
+) -> Intake:
+    host, run, reading = hosted.host, incident.run, hosted.reading(incident.run)
     jobs = [failed for failed in reading.failed if set(failed.fingerprints) & set(incident.fingerprints)]
     commit, base = _checked_out(repository, run, jobs, pull)
-    green = _last_green(hosted.host, repository, run, incident.place.branch, commit)
-    return repository, Intake(
+    green, names = _last_green(host, repository, run, incident.place.branch, commit), host.setting_names()
+    return Intake(
         origin=repository.origin,
         commit=commit,
-        recipe=_recipe(hosted.host, repository, commit, run, reading, jobs),
-        policy=load_policy(repository, repository.resolve(trusted)),
+        policy=load_policy(repository, trusted),
+        recipe=_recipe(host, repository, commit, run, reading, jobs),
         reported=own_causes(incident, reading),
         excused=excused_causes(hosted, incident, reading),
-        passing_log=_passing_log(hosted.host, green, jobs),
+        passing_log=_passing_log(host, green, jobs),
         last_green=base or (green.commit if green else None),
         keep=tuple(dict.fromkeys(_bumped(repository, pull, base, commit))) if pull and base else (),
-        known_variables=tuple(sorted({*names, "GITHUB_TOKEN"}))
-        if (names := hosted.host.setting_names()) is not None
-        else (),
+        known_variables=() if names is None else tuple(sorted({*names, "GITHUB_TOKEN"})),
     )
 
 
@@ -78,7 +86,7 @@ def excused_causes(hosted: Hosted, incident: Incident, reading: Reading) -> tupl
         )
         if other := next(holders, None):
             return f"It is already in hand, since run {other.run.id}."
-        return f"{incident.place.branch} fails in the same way, so this change is not its cause."
+        return not_its_cause(incident.place)
 
     others = (cause for cause in reading.causes if cause.fingerprint not in incident.fingerprints)
     return tuple(cause.but(reasoning=excuse(cause)) for cause in others)
@@ -137,7 +145,7 @@ def _last_green(host: Host, repository: Repository, run: Run, branch: str, commi
 def _passing_log(host: Host, green: Run | None, jobs: Sequence[FailedJob]) -> str | None:
     twins = (job for job in host.jobs(green) if job.name == jobs[0].job.name) if green and jobs else ()
     log = next((_log(host, job) for job in twins), None)
-    return redact(log[:PASSING_LOG_CHARACTERS]) if log else None
+    return redact(log[:PASSING_LOG_CHARACTERS].rpartition("\n")[0]) if log else None
 
 
 def _log(host: Host, job: Job) -> str | None:
@@ -155,22 +163,16 @@ def _recipe(
         name = failed.job.name
         try:
             recipe = find_recipe(repository, commit, workflow=run.path, job=name, log=_log(host, failed.job))
-        except (NotReproducible, InputError) as error:
+        except NotReproducible as error:
             obstacles[name] = str(error)
             continue
-        if all(
-            set(other.fingerprints) <= set(failed.fingerprints)
-            for other in jobs
-            if other.job.name not in obstacles
-        ):
-            return _with_gaps(recipe, [other for other in reading.ran if other != name], obstacles)
-        whole = find_recipe(repository, commit, workflow=run.path)
-        return _with_gaps(
-            whole, [other for other in reading.ran if f"job {other} " not in whole.origin], obstacles
-        )
-    return _with_gaps(
-        Recipe(origin="no job that can be repeated here", checks=()), list(obstacles), obstacles
-    )
+        shown = {each for other in jobs if other.job.name not in obstacles for each in other.fingerprints}
+        if not shown <= set(failed.fingerprints):
+            recipe = find_recipe(repository, commit, workflow=run.path)
+        left = [other for other in reading.ran if other != name and f"job {other} of " not in recipe.origin]
+        return _with_gaps(recipe, left, obstacles)
+    nothing = Recipe(origin="no job that can be repeated here", checks=())
+    return _with_gaps(nothing, list(obstacles), obstacles)
 
 
 def _with_gaps(recipe: Recipe, jobs: Sequence[str], obstacles: dict[str, str]) -> Recipe:

@@ -10,6 +10,7 @@ from citriage.hosting.flakes import MOST_ISSUES, file_flake, with_rerun
 from citriage.hosting.hosted import Hosted
 from citriage.hosting.model import Topic
 from citriage.hosting.proposing import propose
+from citriage.hosting.reading import Reading
 from citriage.hosting.secrets import denied_on_purpose, is_denied_secrets
 from citriage.triage.case import Case
 from citriage.triage.cause import Cause
@@ -31,13 +32,28 @@ def deliver(hosted: Hosted, incident: Incident, case: Case | None, report: Repor
     if is_denied_secrets(incident):
         report = report.but(failures=tuple(map(denied_on_purpose, report.failures)))
     if case:
-        report = _acted_on(hosted, incident, case, report)
+        report = _acted_on(hosted, incident, case, _without_vague(hosted.reading(incident.run), report))
     incident, report = hosted.note(incident), report.with_link("Run", incident.run.link)
     hosted.keep_report(incident, report)
     if incident.place.pull:
         return report.with_link("Comment", refresh_comment(hosted, incident.place))
     _escalate(hosted, incident, report)
     return report
+
+
+def _without_vague(reading: Reading, report: Report) -> Report:
+    """Where CI does not tell what failed in a job, and that job fails here, our own run tells it."""
+    if all(each.excused or each.fingerprint in reading.fingerprints for each in report.failures):
+        return report
+    unrun = {gap.name for gap in report.not_run}
+    told = (failed for failed in reading.failed if failed.is_vague and f"job {failed.job.name}" not in unrun)
+    vague = {fingerprint for failed in told for fingerprint in failed.fingerprints}
+    if not any(each.fingerprint in vague for each in report.failures):
+        return report
+    report = report.but(failures=tuple(each for each in report.failures if each.fingerprint not in vague))
+    return report.with_alert(
+        "CI's log does not tell what failed; this is what fails when its job is run here."
+    )
 
 
 def _acted_on(hosted: Hosted, incident: Incident, case: Case, report: Report) -> Report:

@@ -1,8 +1,8 @@
 """Every write to a hosted repository: made once, only where its mode allows, and never in a dry run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 
 from pydantic import SecretStr
 
@@ -12,14 +12,13 @@ from citriage.hosting.host import Host, Refused
 from citriage.hosting.model import OWN_BRANCHES, Issue, Post, Ref, Run, Topic
 from citriage.logs.redact import redact
 from citriage.operator import Mode, Settings
-from citriage.state.effects import Effects, Unclear, Write
+from citriage.state.effects import Effects, Gone, Unclear, Write
 from citriage.text import printable
 from citriage.workspace.repository import Repository
 
 MAX_BODY = 60_000
 MAX_TITLE = 200
 LOOK_BACK = timedelta(days=90)
-MAX_LOOKED_AT = 1000
 NOT_MADE = Ref(id=0, link="")
 
 
@@ -38,8 +37,11 @@ class Desk:
         title, body = _title(title), marked(topic, body)
 
         def revise(issue: Ref) -> None:
-            wanted = reopen and self._host.issue(issue.id).state_reason != "not_planned"
-            self._host.edit_issue(issue.id, title=title, body=body, **({"state": "open"} if wanted else {}))
+            with _noticing_deletion():
+                wanted = reopen and self._host.issue(issue.id).state_reason != "not_planned"
+                self._host.edit_issue(
+                    issue.id, title=title, body=body, **({"state": "open"} if wanted else {})
+                )
 
         write = self._write("comment", f"file the issue “{title}”", body)
         made = self._effects.once(
@@ -51,10 +53,14 @@ class Desk:
     def comment(self, topic: Topic, on: int | str, body: str) -> Ref:
         """On an issue or pull request, where it is kept up to date; or on a commit."""
         body = marked(topic, body)
-        edit = (lambda comment: self._host.edit_comment(comment.id, body)) if isinstance(on, int) else None
+
+        def revise(comment: Ref) -> None:
+            with _noticing_deletion():
+                self._host.edit_comment(comment.id, body)
+
         write = self._write("comment", f"comment on {f'#{on}' if isinstance(on, int) else on[:10]}", body)
         made = self._effects.once(
-            self._key("comment", topic, on), write, Ref, revise=edit,
+            self._key("comment", topic, on), write, Ref, revise=revise if isinstance(on, int) else None,
             find=lambda: self._find(topic, self._host.comments(on) if on else ()),
             make=lambda: _ref(self._host.comment(on, body)),
         )  # fmt: skip
@@ -147,8 +153,7 @@ class Desk:
 
     def _find_issue(self, topic: Topic) -> Ref | None:
         """In the plain listing, because search lags behind writes."""
-        ours = self._host.issues(datetime.now(UTC) - LOOK_BACK, ours=True)
-        return self._find(topic, islice(ours, MAX_LOOKED_AT))
+        return self._find(topic, self._host.issues(datetime.now(UTC) - LOOK_BACK, ours=True))
 
     def _find(self, topic: Topic, posts: Iterable[Post]) -> Ref | None:
         """Anyone can copy a marker, so the author counts too."""
@@ -161,6 +166,16 @@ class Desk:
 def marked(topic: Topic, body: str) -> str:
     text = f"{_marker(topic)}\n{redact(body)}"
     return text if len(text) <= MAX_BODY else f"{text[:MAX_BODY]}\n\n[cut here: it is too long for GitHub]"
+
+
+@contextmanager
+def _noticing_deletion() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.status in (404, 410):
+            raise Gone(str(refusal)) from refusal
+        raise
 
 
 def _marker(topic: Topic) -> str:

@@ -33,6 +33,7 @@ class OwnPull(Frozen):
     memory: str
     """The key of the repository's lessons."""
     state: Literal["open", "closing", "merged", "rejected"] = "open"
+    merged: AwareDatetime | None = None
     red_run: Run | None = None
     """A run of its own CI that disproves it."""
     withdrawn: bool = False
@@ -84,6 +85,11 @@ class Incident(Frozen):
         return f"incidents/{self.id}"
 
     @property
+    def flow_lock(self) -> str:
+        """Held by its flow alone, for as long as that lives."""
+        return f"{self.key}/flow"
+
+    @property
     def open_fix(self) -> OwnPull | None:
         return self.fix if self.fix and self.fix.state in ("open", "closing") else None
 
@@ -93,6 +99,10 @@ class Incident(Frozen):
             runs=tuple(dict.fromkeys([*self.runs, run.id]))[-1000:],
             red=self.red | {run.lane: max(run.order, self.red.get(run.lane, run.order))},
         )
+
+    def gone_from(self, run: Run) -> "Incident":
+        is_later = self.red.get(run.lane, run.order) < run.order
+        return self.but(red={lane: at for lane, at in self.red.items() if lane != run.lane or not is_later})
 
     def taken_up_again(self, run: Run) -> "Incident":
         return self.but(run=run, state="new", claimed=None, tries=0)
@@ -126,9 +136,5 @@ class Docket(Frozen):
         if self.is_past(run):
             return self
         green = [*(item for item in self.green.items() if item[0] != run.lane), (run.lane, run.order)]
-        cleared = [
-            incident.but(red={lane: order for lane, order in incident.red.items() if lane != run.lane})
-            for incident in self.incidents.values()
-            if incident.red.get(run.lane, run.order) < run.order
-        ]
+        cleared = [incident.gone_from(run) for incident in self.incidents.values()]
         return self.but(green=dict(green[-GREEN_LANES_KEPT:])).with_incidents(*cleared)

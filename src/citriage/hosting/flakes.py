@@ -1,5 +1,6 @@
 """Re-runs what looks like a flake, once and only where that is harmless, and files what it shows."""
 
+from citriage.errors import InputError
 from citriage.experiments.flakes import FlakyTest
 from citriage.frozen import Frozen, digest
 from citriage.hosting import chronicle
@@ -72,21 +73,23 @@ def _rerun(hosted: Hosted, incident: Incident) -> str | None:
     return None
 
 
-def follow_rerun(hosted: Hosted, incident: Incident) -> Incident:
+def follow_rerun(hosted: Hosted, incident: Incident) -> None:
     """A pass makes an issue for each test that was named; a second failure is triaged again."""
-    again = hosted.host.run(incident.run.id)
+    try:
+        again = hosted.host.run(incident.run.id)
+    except InputError:  # the run was deleted
+        hosted.note(incident, state="handled")
+        return
     if again.attempt == incident.run.attempt or not again.is_over:
-        return incident
-    shown = hosted.reading(again).fingerprints if again.may_be_red else set()
-    if shown.intersection(incident.fingerprints):
-        return hosted.revise(incident, lambda now: now.taken_up_again(again))
-    if not again.is_green:  # cancelled, or stopped by something else: that proves nothing
-        return hosted.note(incident, state="handled")
-    _passed_again(hosted, incident)
-    hosted.amend(lambda docket: docket.with_green(again))
-    return hosted.revise(
-        incident, lambda now: now.taken_up_again(now.latest) if now.red else now.but(state="handled")
-    )
+        return
+    if again.is_green:
+        _passed_again(hosted, incident)
+        hosted.amend(lambda docket: docket.with_green(again))
+        hosted.revise(incident, lambda now: now.taken_up_again(now.latest))  # if that is still red
+    elif again.may_be_red and hosted.reading(again).fingerprints & set(incident.fingerprints):
+        hosted.revise(incident, lambda now: now.taken_up_again(again))
+    else:  # cancelled, or stopped by something else: that proves nothing
+        hosted.note(incident, state="handled")
 
 
 def _passed_again(hosted: Hosted, incident: Incident) -> None:

@@ -75,7 +75,7 @@ class Host(Protocol):
     def issue(self, number: int) -> Issue: ...
 
     def issues(self, since: datetime, *, ours: bool = False) -> Iterator[Issue]:
-        """With pull requests, open and closed, the last updated first."""
+        """With pull requests, open and closed, the last updated first; a thousand at most."""
 
     def open_issue(self, title: str, body: str) -> Issue: ...
 

@@ -59,9 +59,12 @@ class Hosted:
         self.amend(lambda docket: docket.but(facts=facts))
         return facts
 
+    def key_of(self, run: Run) -> str:
+        return f"{self._key}/runs/{run.id}-{run.attempt}"
+
     def reading(self, run: Run) -> Reading:
         """A run's logs are read once, however often it is announced."""
-        key = f"{self._key}/readings/{run.id}-{run.attempt}"
+        key = f"{self.key_of(run)}-reading"
         with self.store.lock(key):
             return self.store.once(key, Reading, lambda: read_run(self.host, run))
 

@@ -27,10 +27,9 @@ class Reply(Frozen):
 class Facts(Reply):
     """Of the repository itself."""
 
+    name: str = at("full_name")
     default_branch: str
     clone_url: str
-    link: str = at("html_url")
-    has_issues: bool = True
 
 
 class Run(Reply):
@@ -151,13 +150,11 @@ class Issue(Post):
 
 
 class Pull(Issue):
-    draft: bool = False
     branch: str = at("head.ref")
     commit: str = at("head.sha")
     source: Text = at("head.repo.full_name", default="")
     target: str = at("base.repo.full_name")
     base_branch: str = at("base.ref")
-    base_commit: str = at("base.sha")
 
     @property
     def is_fork(self) -> bool:

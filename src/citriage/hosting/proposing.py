@@ -13,6 +13,7 @@ from citriage.hosting.docket import Incident, OwnPull
 from citriage.hosting.host import Refused
 from citriage.hosting.hosted import Hosted
 from citriage.hosting.model import OWN_BRANCHES, Ref, Topic
+from citriage.hosting.watching import retire
 from citriage.progress import say
 from citriage.triage.case import Case
 from citriage.triage.report import Failure, Report
@@ -58,6 +59,7 @@ def _as_pull(hosted: Hosted, incident: Incident, case: Case, report: Report) -> 
     if not (incident.fix and incident.fix.topic == topic):
         memory = case.lab.repository.key
         fix = OwnPull(topic=topic, ref=offer.ref, branch=offer.branch, commit=offer.commit, memory=memory)
+        hosted.keep_report(incident, offer.report)
         chronicle.record(hosted.store, "proposed", hosted.note(incident, fix=fix))
     branch = None if hosted.effects.dry_run else offer.branch
     return offer.report.but(branch=branch, tip=offer.commit).with_link("Draft pull request", offer.ref.link)
@@ -95,7 +97,7 @@ def _on_tip(repository: Repository, incident: Incident, case: Case, report: Repo
             _carried(repository, proven_on, report.commit, tip) if incident.place.pull and proven_on else tip
         )
         before = run_all(case.lab, start)
-        if before.green and all(failure.outcome == "fixed" for failure in texts.delivered(report)):
+        if before.green and not any(failure.outcome == "unverified" for failure in report.failures):
             raise MendedMeanwhile
         candidate = start
         for commit in repository.git("rev-list", "--reverse", f"{report.commit}..{report.tip}").split():
@@ -145,9 +147,3 @@ def _as_patch(hosted: Hosted, incident: Incident, report: Report, reason: str) -
         link = file_notice(hosted.desk, incident.topic.about("patch"), title, body, report.commit)
         report = report.with_link("The patch", link)
     return report.with_alert(f"There is no pull request: {reason}.")
-
-
-def retire(hosted: Hosted, fix: OwnPull, reason: str) -> None:
-    """Closes our own pull request, unless someone has pushed to it and so made it theirs."""
-    if hosted.settings.allows("fix") and hosted.host.tip(fix.branch) == fix.commit:
-        hosted.desk.close_pull(fix.topic, fix.ref.id, reason)

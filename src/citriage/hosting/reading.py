@@ -32,6 +32,8 @@ MERGED_INTO = re.compile(r"HEAD is now at \w+ Merge [0-9a-f]{40,64} into ([0-9a-
 class FailedJob(Frozen):
     job: Job
     fingerprints: tuple[str, ...]
+    is_vague: bool = False
+    """Nothing says what failed in it: it has no telling log, or ran out of time."""
     checkouts: tuple[str, ...] = ()
     """The commits that its log says it checked out."""
     merged_into: str | None = None
@@ -104,11 +106,13 @@ def _read_job(host: Host, run: Run, job: Job) -> tuple[FailedJob, Sequence[Cause
     except NoLog as reason:
         log, gap = "", str(reason)
     causes = reported_causes(diagnose_text(log)) if log and job.conclusion != "timed_out" else ()
+    is_vague = not causes
     causes = causes or _causes_without_log(host, run, job, gap)
     merged_into = MERGED_INTO.search(log)
     failed = FailedJob(
         job=job.but(steps=()),
         fingerprints=tuple(cause.fingerprint for cause in causes),
+        is_vague=is_vague,
         checkouts=tuple(dict.fromkeys(CHECKED_OUT.findall(log)))[:10],
         merged_into=merged_into[1] if merged_into else None,
     )

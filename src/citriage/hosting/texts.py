@@ -8,23 +8,17 @@ from citriage.hosting.docket import Incident
 from citriage.hosting.model import Run
 from citriage.text import fenced, markdown
 from citriage.triage.page import failure_section, links_line
-from citriage.triage.report import Failure, Report
+from citriage.triage.report import Report
 from citriage.triage.wording import cost_line
 
 LONGEST_PATCH = 30_000
 
 
 def fix_title(incident: Incident, report: Report) -> str:
-    titles = list(dict.fromkeys(failure.fix.title for failure in delivered(report) if failure.fix))
+    sent = [failure for failure in report.failures if failure.outcome != "awaiting_approval"]
+    titles = list(dict.fromkeys(failure.fix.title for failure in sent if failure.fix))
     what = titles[0] if len(titles) == 1 else f"{len(titles)} fixes for {incident.run.workflow}"
     return f"#{incident.place.pull}, adapted: {what}" if incident.place.pull else what
-
-
-def delivered(report: Report) -> list[Failure]:
-    """The failures whose changes are in the report's tip."""
-    return [
-        failure for failure in report.failures if failure.outcome in ("fixed", "unverified") and failure.fix
-    ]
 
 
 def pull_body(incident: Incident, report: Report) -> str:
@@ -52,7 +46,7 @@ def patch_body(incident: Incident, report: Report, reason: str) -> str:
 def pull_comment(open_: Sequence[tuple[Incident, Report]]) -> str:
     """The one comment on a person's pull request, with all that is still open there."""
     if not open_:
-        return "The failures that citriage reported here are gone: their workflows have passed since."
+        return "The failures that citriage reported here are gone from the latest runs."
     return _joined(part for incident, report in open_ for part in _comment_parts(incident, report))
 
 

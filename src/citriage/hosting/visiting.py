@@ -9,9 +9,10 @@ from citriage.frozen import Frozen
 from citriage.hosting.admitting import admit
 from citriage.hosting.alerts import answers_in, question
 from citriage.hosting.docket import Docket, Incident
-from citriage.hosting.duties import ALERTS, drop, note_closed, tend
+from citriage.hosting.duties import ALERTS, drop, tend
 from citriage.hosting.hosted import Hosted
 from citriage.hosting.model import Issue, Run
+from citriage.hosting.watching import note_closed
 from citriage.state.approvals import Approvals
 from citriage.state.effects import RateLimited
 from citriage.text import counted
@@ -35,7 +36,7 @@ class Visit(Frozen):
 
 
 def visit(hosted: Hosted, *, look_back: timedelta | None = None) -> Visit:
-    """Then ask `duties.claim_due` what to start. The sweep gives `look_back`, to find what was missed."""
+    """Then, also where it raises, ask `duties.claim_due` what to start. The sweep gives `look_back`."""
     now, docket = datetime.now(UTC), hosted.docket()
     since = (
         now - look_back
@@ -96,7 +97,7 @@ def _read_issues(hosted: Hosted, since: datetime) -> None:
     for incident in watched if changed else ():
         fix, theirs = incident.open_fix, changed.get(incident.place.pull or 0)
         if fix and fix.state == "open" and (ours := changed.get(fix.ref.id)) and not ours.is_open:
-            incident = note_closed(hosted, incident, fix, merged=bool(ours.merged))
+            incident = note_closed(hosted, incident, fix, ours.merged)
         if theirs and not theirs.is_open and not incident.open_fix:
             drop(hosted, incident)
         for approval in map(Approvals(hosted.store).get, incident.approvals):

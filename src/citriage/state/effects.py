@@ -22,6 +22,10 @@ class Unclear(ServiceError):
     """The write may have happened or not: a 5xx, a dropped connection, a reply that cannot be read."""
 
 
+class Gone(ServiceError):
+    """What was to be revised has been deleted, so it is made again."""
+
+
 class RateLimited(ServiceError):
     """Nothing was done, and the wait is too long to sit out."""
 
@@ -72,18 +76,22 @@ class Effects:
         with self.store.lock(name):
             made = self.store.read(name, Made[kind])  # type: ignore[valid-type]
             result: T | None = made.result if made else find()
+            if result is not None and revise and not (made and made.content == content):
+                result = self._revised(write, result, revise)
             if result is None:
                 result = self._perform(write, make, find)
-            elif revise and not (made and made.content == content):
-                earlier = result
-                self._perform(
-                    Write(action=f"update: {write.action}", content=write.content), lambda: revise(earlier)
-                )
-            elif made:
-                return result
-            if result is not None:
+            if result is not None and not (made and (made.result, made.content) == (result, content)):
                 self.store.write(name, {"result": result, "content": content})
             return result
+
+    def _revised(self, write: Write, earlier: T, revise: Callable[[T], object]) -> T | None:
+        try:
+            self._perform(
+                write.but(action=f"{write.action}, by editing the earlier one"), lambda: revise(earlier)
+            )
+        except Gone:
+            return None
+        return earlier
 
     def repeatable(self, key: object, write: Write, make: Callable[[], object]) -> None:
         """For a write that does no harm twice, such as closing an issue."""
