@@ -27,9 +27,14 @@ def test_pip_gets_a_constraint_and_a_failure_that_was_hidden_does_not_stop_it(tm
     files = {
         "api/requirements.txt": "-c requirements/all.txt\n--no-index\n-f ../wheels\nframe==1.0\n",
         "api/requirements/all.txt": b"\xef\xbb\xbf# Limits\r\n",
-        "api/test_app.py": "import frame\ndef test_shouts(): frame.shout('a')\ndef test_other(): assert 0\n",
+        "api/test_app.py": """
+            import frame, unittest
+            class App(unittest.TestCase):
+                def test_shouts(self): frame.shout("a")
+                def test_other(self): self.fail()
+        """,
     }
-    check = "cd api && PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest"
+    check = "cd api && python -m unittest"
     recipe = recipe_of(setup=["cd api && pip install -r requirements.txt"], test=check)
     found = study(Repo(tmp_path, files | WHEELS), recipe)
     assert (found.study.culprit, found.files) == (

@@ -216,9 +216,17 @@ def test_an_override_changes_nothing_else_in_package_json(document, indent):
     assert json.loads(edited) == document | {"pnpm": others | {"overrides": {"a>b": "1"}}}
 
 
-@pytest.mark.parametrize("file", ["pyproject.toml", "setup.py", "package.json", "Cargo.toml"])
-def test_a_manifest_that_does_not_parse_has_no_entries(tmp_path, file):
-    assert [project.entries for project in project_of(tmp_path, {file: "[{ voice"}, "true")] == [[]]
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        *((file, "[{ voice") for file in ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")),
+        ("pyproject.toml", "project.dependencies = 1\ntool.uv.workspace.members = 1"),
+        ("package.json", '{"workspaces": 1, "dependencies": ["voice"]}'),
+        ("Cargo.toml", "workspace.members = 1\ndependencies.voice.version = 1"),
+    ],
+)
+def test_a_malformed_manifest_has_no_entries(tmp_path, file, text):
+    assert [project.entries for project in project_of(tmp_path, {file: text}, "true")] == [[]]
 
 
 def test_a_member_belongs_to_its_workspace(tmp_path):

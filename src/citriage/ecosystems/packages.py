@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
+from pydantic import TypeAdapter, ValidationError
+
 from citriage.checks.model import Target
 from citriage.ecosystems.releases import Pin
 from citriage.recipe.model import Recipe
@@ -176,7 +178,7 @@ class Project(ABC):
     def _entries_of(self, file: str, kind: Format) -> list[Entry]:
         try:
             return list(kind.entries(file, self.text(file).replace("\r\n", "\n")))
-        except ValueError:
+        except (ValueError, RecursionError):
             return []  # a manifest that does not parse is a bug, and its own tool says so
 
     @cached_property
@@ -247,6 +249,15 @@ class Project(ABC):
         answer = f"{tree.scratch_inside}/answer"
         succeeded = self.run(tree, f"{{\n{script}\n}} > {shlex.quote(answer)}")
         return (tree.read(answer) or b"").decode(errors="replace") if succeeded else ""
+
+    def ask_for_packages(self, tree: Tree, script: str) -> list[Package]:
+        """From the JSON on the last line: the project's own start-up hooks may print before it."""
+        try:
+            return TypeAdapter(list[Package]).validate_json(
+                self.ask(tree, script).rstrip().rpartition("\n")[2]
+            )
+        except ValidationError:
+            return []
 
 
 def closure(names: Iterable[str], installed: Sequence[Package]) -> set[str]:

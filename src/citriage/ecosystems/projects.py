@@ -23,12 +23,17 @@ def find_projects(
     files = repository.files(commit)
     steps = sorted((*recipe.setup, *recipe.checks), key=lambda step: step.name not in checks)
     markers = {kind: {_folder(file) for file in files if kind.MARKERS.search(file)} for kind in KINDS}
+    places = [place for step in steps for place in _places(step.directory, step.command)]
+    chains = (
+        (kind, tuple(filter(markers[kind].__contains__, _upwards(place))))
+        for place in places
+        for kind in KINDS
+    )
     found: dict[tuple[type[Project], str], Project] = {}
-    for place in dict.fromkeys(place for step in steps for place in _places(step.directory, step.command)):
-        for kind, folders in markers.items():
-            above = [kind(repository, commit, recipe, each) for each in _upwards(place) if each in folders]
-            if project := next((each for each in above if each.is_root()), above[0] if above else None):
-                found.setdefault((kind, project.directory), project)
+    for kind, folders in dict.fromkeys(chains):
+        if above := [kind(repository, commit, recipe, folder) for folder in folders]:
+            project = next((each for each in above if each.is_root()), above[0])
+            found.setdefault((kind, project.directory), project)
     return list(found.values())
 
 

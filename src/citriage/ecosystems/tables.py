@@ -15,6 +15,12 @@ def sections(document: object, patterns: Iterable[str]) -> Iterator[tuple[Sectio
         yield from _walk(document, (), pattern.split("."))
 
 
+def strings_at(document: object, *patterns: str) -> list[str]:
+    """Those in the lists at these dotted paths."""
+    lists = (value for _, value in sections(document, patterns) if isinstance(value, list))
+    return [each for listed in lists for each in listed if isinstance(each, str)]
+
+
 def _walk(value: object, reached: Section, keys: list[str]) -> Iterator[tuple[Section, Any]]:
     if not keys:
         yield reached, value
@@ -26,10 +32,11 @@ def _walk(value: object, reached: Section, keys: list[str]) -> Iterator[tuple[Se
 def ranges_in(table: object) -> Iterator[tuple[str, str, str]]:
     """The key, package and range of each `key = "range"` or `key = {version = "range"}`."""
     for key, value in table.items() if isinstance(table, Mapping) else ():
-        if isinstance(value, str):
-            yield key, key, value
-        elif isinstance(value, Mapping) and "version" in value and not {"path", "git"} & set(value):
-            yield key, value.get("package", key), value["version"]
+        match value:
+            case str():
+                yield key, key, value
+            case {"version": str(spec)} if not {"path", "git"} & set(value):
+                yield key, str(value.get("package", key)), spec
 
 
 def table_at(document: MutableMapping[str, Any], section: Section) -> MutableMapping[str, Any]:

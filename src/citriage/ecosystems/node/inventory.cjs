@@ -26,7 +26,8 @@ function visit(name, spec, from, asker) {
   const key = `${name}@${manifest.version}`;
   if (packages.has(key)) return packages.get(key).asked_by.push(asker);
   const needs = { ...manifest.peerDependencies, ...manifest.dependencies, ...manifest.optionalDependencies };
-  packages.set(key, { name, version: manifest.version, requires: Object.keys(needs), asked_by: [asker] });
+  const places = { modules: [name], folders: [`node_modules/${name}/`] };
+  packages.set(key, { name, version: manifest.version, ...places, requires: Object.keys(needs), asked_by: [asker] });
   for (const [other, range] of Object.entries(needs)) visit(other, range, folder, name);
 }
 

@@ -13,7 +13,7 @@ from importlib import resources
 from citriage.ecosystems.node.ranges import DIRECT, PackageJson, PnpmWorkspace, load_yaml
 from citriage.ecosystems.packages import Entry, Format, Package, Project, Section
 from citriage.ecosystems.releases import Pin, respell_caret
-from citriage.ecosystems.tables import sections
+from citriage.ecosystems.tables import strings_at
 from citriage.workspace.lab import Tree
 
 
@@ -142,13 +142,10 @@ class NodeProject(Project):
 
     def _workspaces(self) -> Iterator[str]:
         with suppress(ValueError):
-            own = sections(
-                json.loads(self.text(self.path("package.json"))), ["workspaces", "workspaces.packages"]
+            yield from strings_at(
+                json.loads(self.text(self.path("package.json"))), "workspaces", "workspaces.packages"
             )
-            pnpms = sections(load_yaml(self.text(self.path("pnpm-workspace.yaml"))), ["packages"])
-            yield from (
-                str(each) for _, listed in (*own, *pnpms) if isinstance(listed, list) for each in listed
-            )
+            yield from strings_at(load_yaml(self.text(self.path("pnpm-workspace.yaml"))), "packages")
 
     @cached_property
     def locks(self) -> list[str]:
@@ -164,8 +161,7 @@ class NodeProject(Project):
         script = f"{tree.scratch_inside}/inventory.cjs"
         tree.write(script, resources.files(__package__).joinpath("inventory.cjs").read_bytes())
         arguments = shlex.join([script, tree.inside, self.path("package.json"), *self._members])
-        answer = self.ask(tree, f"{self._manager.node} {arguments}")
-        return [_package(**each) for each in json.loads(answer or "[]")]
+        return self.ask_for_packages(tree, f"{self._manager.node} {arguments}")
 
     def releases(self, tree: Tree, name: str, installed: Sequence[Package]) -> list[str]:
         if not re.fullmatch(_NAME, name):
@@ -210,7 +206,7 @@ class NodeProject(Project):
         file, section = self._place_for_overrides()
         if copy is None or sum(each.name == pin.name for each in installed) == 1:
             return [Entry(file, section, pin.name, spec)]
-        parents = [asker for asker in copy.asked_by if asker not in self.manifests]
+        parents = [asker for asker in dict.fromkeys(copy.asked_by) if asker not in self.manifests]
         if manager.beneath is None:
             return [Entry(file, (*section, parent), pin.name, spec) for parent in parents]
         return [
@@ -233,8 +229,3 @@ class NodeProject(Project):
 
 def _copy(pin: Pin, installed: Sequence[Package]) -> Package | None:
     return next((each for each in installed if (each.name, each.version) == (pin.name, pin.replaces)), None)
-
-
-def _package(name: str, version: str, requires: list[str], asked_by: list[str]) -> Package:
-    askers = tuple(dict.fromkeys(asked_by))
-    return Package(name, version, (name,), (f"node_modules/{name}/",), tuple(requires), asked_by=askers)

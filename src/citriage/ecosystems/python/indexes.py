@@ -34,7 +34,8 @@ def _from_pyproject(pyproject: Mapping[str, Any]) -> Iterator[str]:
         elif key == "no-index" and value:
             yield "--no-index"
     for (_, tool, _), indexes in sections(pyproject, ["tool.uv.index", "tool.poetry.source"]):
-        yield from (_option(tool, index) for index in indexes if isinstance(index, dict) and "url" in index)
+        listed = indexes if isinstance(indexes, list) else []
+        yield from (_option(tool, index) for index in listed if isinstance(index, dict) and "url" in index)
 
 
 def _option(tool: str, index: Mapping[str, Any]) -> str:

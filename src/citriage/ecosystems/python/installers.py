@@ -15,12 +15,10 @@ for folder in {folders} .venv venv {root}/.venv $(dirname */pyvenv.cfg .[!.]*/py
   if [ -z "$python" ] && [ -x "$folder/bin/python" ]; then python=$folder/bin/python; fi
 done
 python=${{python:-$(command -v python || command -v python3)}}
-# An environment that uv made has no pip, but the standard library carries one.
-bundled() {{
-  "$python" -Ic 'import importlib.util as u, pathlib
-if not u.find_spec("pip"): print(*pathlib.Path(u.find_spec("ensurepip").origin).parent.glob("*/pip-*.whl"))'
+# An environment that uv made has no pip, so the one on the PATH acts on it.
+pip() {{
+  if [ -x "${{python%/*}}/pip" ]; then "$python" -m pip "$@"; else command pip --python "$python" "$@"; fi
 }}
-pip() {{ PYTHONPATH=$(bundled) "$python" -m pip --disable-pip-version-check "$@"; }}
 """
 _PROGRAM = re.compile(r"([\w./-]+)/bin/([\w-]+)")
 _MANAGERS = ("uv", "poetry")

@@ -1,6 +1,5 @@
 """Packages under pip, uv and Poetry."""
 
-import json
 import posixpath
 import re
 import shlex
@@ -21,7 +20,7 @@ from citriage.ecosystems.python.installers import Compiled
 from citriage.ecosystems.python.providers import PROVIDERS, WELL_KNOWN
 from citriage.ecosystems.python.requirements import UV_CONSTRAINTS, UV_LIMITS, is_poetrys
 from citriage.ecosystems.releases import Pin, respell_caret
-from citriage.ecosystems.tables import sections
+from citriage.ecosystems.tables import strings_at
 from citriage.workspace.lab import Tree
 
 _REQUIREMENTS = r"[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/[^/]+\.(txt|in)"
@@ -115,9 +114,7 @@ class PythonProject(Project):
 
     @cached_property
     def manifests(self) -> dict[str, Format]:
-        members = [
-            each for _, listed in sections(self._pyproject, ["tool.uv.workspace.members"]) for each in listed
-        ]
+        members = strings_at(self._pyproject, "tool.uv.workspace.members")
         sources = [self.path(source) for each in self._compiled.values() for source in each.sources]
         files = [*sources, *(file for file in self._requirement_files if file not in self._compiled)]
         files += [*map(self.path, _FORMATS), *self.matching(members, "pyproject.toml")]
@@ -139,8 +136,8 @@ class PythonProject(Project):
 
     def installed(self, tree: Tree) -> list[Package]:
         script = resources.files(__package__).joinpath("inventory.py").read_text()
-        answer = self.ask(tree, f'{self._python(tree)}"$python" -I - <<"END"\n{script}\nEND')
-        return [_distribution(**each) for each in json.loads(answer or "[]")]
+        found = self.ask_for_packages(tree, f'{self._python(tree)}"$python" -I - <<"END"\n{script}\nEND')
+        return [_canonical(each) for each in found]
 
     def _options(self, installed: Sequence[Package]) -> list[str]:
         variables = [f"{name}={value}" for step in self.recipe.setup for name, value in step.env.items()]
@@ -174,7 +171,7 @@ class PythonProject(Project):
         return [entry for entry in entries if entry not in idle]
 
     def respell(self, entry: Entry, pin: Pin) -> str:
-        if is_poetrys(entry) and not entry.spec.startswith(("~=", "==", ">", "<", "!")):
+        if is_poetrys(entry) and not re.fullmatch(r"((~=|==|!=|[<>]=?) ?\d+(\.\d+)+(, ?|$))+", entry.spec):
             return respell_caret(entry.spec, pin, joint=",")
         return requirements.respell(entry.spec, pin)
 
@@ -221,9 +218,7 @@ class PythonProject(Project):
         return self.run(tree, installers.WITHOUT_THE_OPERATORS_INDEX + script)
 
 
-def _distribution(
-    name: str, version: str, modules: list[str], requires: list[str], slow_to_build: bool
-) -> Package:
-    folders = tuple(f"-packages/{module}{end}" for module in modules for end in ("/", ".py"))
-    needs = tuple(map(canonicalize_name, requires))
-    return Package(canonicalize_name(name), version, tuple(modules), folders, needs, slow_to_build)
+def _canonical(package: Package) -> Package:
+    folders = tuple(f"-packages/{module}{end}" for module in package.modules for end in ("/", ".py"))
+    needs = tuple(map(canonicalize_name, package.requires))
+    return replace(package, name=canonicalize_name(package.name), folders=folders, requires=needs)

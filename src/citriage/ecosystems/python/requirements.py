@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -169,7 +170,7 @@ class Pyproject:
     _TABLES = ("tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies")
 
     def entries(self, file: str, text: str) -> Iterator[Entry]:
-        document = tomlkit.parse(text).unwrap()
+        document = tomllib.loads(text)
         for section, listed in sections(document, self._LISTS):
             for written in listed if isinstance(listed, list) else ():
                 yield from entry_for(file, section, written) if isinstance(written, str) else ()

@@ -12,7 +12,7 @@ import tomlkit
 
 from citriage.ecosystems.packages import Entry, Format, Package, Project, closure
 from citriage.ecosystems.releases import Pin, floor, gap, order, respell_caret
-from citriage.ecosystems.tables import put_range, ranges_in, sections, table_at
+from citriage.ecosystems.tables import put_range, ranges_in, sections, strings_at, table_at
 from citriage.workspace.lab import Tree
 
 # Cargo has no command that lists versions, but it keeps each crate's index file. A vendor folder has none.
@@ -74,9 +74,7 @@ class RustProject(Project):
 
     @cached_property
     def manifests(self) -> dict[str, Format]:
-        members = [
-            each for _, listed in sections(self._toml("Cargo.toml"), ["workspace.members"]) for each in listed
-        ]
+        members = strings_at(self._toml("Cargo.toml"), "workspace.members")
         return dict.fromkeys(self.matching([".", *members], "Cargo.toml"), CargoToml())
 
     def installed(self, tree: Tree) -> list[Package]:

@@ -12,6 +12,12 @@ from citriage.ecosystems.packages import Package, Project, closure
 
 MAX_SOURCES = 200
 _ERROR = re.compile(r"^E  |(Error|Exception|Warning|error|ERROR|panic|undefined)\b")
+# A name that is not there or takes other arguments, as opposed to an exception that a package chose to raise.
+_MISFIT = re.compile(
+    r"ImportError|ModuleNotFoundError|AttributeError: module|unexpected keyword argument|ERR_REQUIRE_ESM"
+    r"|ERR_PACKAGE_PATH_NOT_EXPORTED|does not provide an export|is not a (function|constructor)"
+    r"|error\[E\d+\]|undefined: "
+)
 _WORD = re.compile(r"[\w@-]+")
 _NAME = re.compile(r"[\w@][\w@./-]{0,200}")
 
@@ -31,7 +37,7 @@ class Scene:
     @cached_property
     def pointed(self) -> list[Package]:
         """A dependency comes before its dependent: it is the one that changed under the other."""
-        pointed = dict.fromkeys([*self._named, *self._traversed])
+        pointed = dict.fromkeys([*self._named_in(_ERROR), *self._named_in(_MISFIT), *self._traversed])
         needed = {name for each in pointed for name in each.requires}
         return sorted(pointed, key=lambda each: (each.name in self.tools, each.name not in needed))
 
@@ -58,7 +64,7 @@ class Scene:
     @cached_property
     def is_between_packages(self) -> bool:
         """Whether one package fails over another that it needs, which the project's code cannot explain."""
-        blamed = {each.name for each in self._named}
+        blamed = {each.name for each in self._named_in(_MISFIT)}
         callers = [each for each in self._traversed if each.name not in self.tools]
         return any(not blamed.isdisjoint(each.requires) for each in callers)
 
@@ -66,10 +72,8 @@ class Scene:
     def misfits(self) -> list[Package]:
         return self.pointed if self.is_between_packages or self.project.UNLOADABLE.search(self.output) else []
 
-    @cached_property
-    def _named(self) -> list[Package]:
-        """By the error's own words."""
-        words = names_in("\n".join(filter(_ERROR.search, self.output.splitlines())))
+    def _named_in(self, lines: re.Pattern[str]) -> list[Package]:
+        words = names_in("\n".join(filter(lines.search, self.output.splitlines())))
         words |= {self.project.provider(module) for module in self.project.MISSING.findall(self.output)}
         return [each for each in self.installed if not words.isdisjoint((each.name, *each.modules))]
 
