@@ -20,6 +20,7 @@ GO = {
         func TestPanics(t *testing.T) { var none []int; _ = none[0] }
     """,
     "leaves/a_test.go": 'package a\nimport ("syscall"; "testing")\nfunc TestA(*testing.T) { syscall.Exit(0) }\n',
+    "untested/a.go": "package a\n",
     "broken/broken_test.go": "package broken\n\nvar _ = nowhere\n",
 }
 
@@ -39,6 +40,7 @@ def test_go(project):
     assert 'cart_test.go:7: want <1>, got "2"' in result.output
     assert "undefined: nowhere" in result.tests["shop.example/m/broken"].message
     assert result.tests["shop.example/m/cart::TestTable/bad_one"].file == "cart/cart_test.go"
+    assert result.outcome("shop.example/m/untested") == "passed"
     partial = made.run("go test -vet=off ./...", ["shop.example/m/cart::TestPasses"])
     assert partial.green
     assert "broken" not in partial.output

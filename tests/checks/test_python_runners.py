@@ -4,7 +4,6 @@ from citriage.checks.model import Target
 from citriage.checks.rerun import rerun_command
 from citriage.checks.running import run_targets
 from citriage.recipe.model import Step
-from citriage.sandbox import Limits
 from support.labs import recipe_of
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -80,11 +79,12 @@ def test_leaving_early_with_status_0_is_red(project, files, failed):
     assert (result.exit_code, result.green, result.failed_tests) == (0, False, failed)
 
 
-def test_a_time_out_names_the_test_that_hung(project):
-    files = {"test_a.py": "import time\ndef test_quick(): pass\ndef test_hangs(): time.sleep(60)\n"}
-    result = project(files, limits=Limits(seconds=3)).run(PYTEST)
-    assert result.timed_out
-    assert result.failed_tests == ["test_a.py::test_hangs"]
+def test_a_killed_runner_names_the_test_that_was_running(project):
+    files = {"test_a.py": "import os\ndef test_quick(): pass\ndef test_dies(): os.kill(os.getpid(), 9)\n"}
+    assert project(files).outcomes(PYTEST) == {
+        "test_a.py::test_quick": "passed",
+        "test_a.py::test_dies": "failed",
+    }
 
 
 def test_a_runner_started_by_a_test_is_neither_reported_nor_filtered(project):
@@ -116,6 +116,19 @@ def test_a_missing_test_is_absent_and_an_unloadable_one_unknown(project):
     assert made.outcomes(PYTEST, gone) == {}
     result = made.run(PYTEST, unloadable)
     assert (result.state(unloadable), result.failed_tests) == ("unknown", ["tests/test_unloadable.py"])
+
+
+def test_a_group_that_failed_to_load_passes_once_it_is_mended(project):
+    files = {
+        "shop.py": "import nowhere\n",
+        "db/conftest.py": "import shop\n",
+        "db/test_a.py": "def test_a(): pass\n",
+    }
+    made, command = project(files), f"PYTHONPATH=. {PYTEST} --doctest-modules"
+    groups = made.run(command).failed_tests
+    assert groups == ["db/", "shop.py"]
+    made.tree.write("shop.py", b"")
+    assert made.run(command, groups).state(groups) == "green"
 
 
 def test_targets_run_only_their_checks(project):

@@ -108,7 +108,9 @@ def test_numbered_names_are_unique_and_do_not_depend_on_later_tests(names):
         ("a.js > x #2", "a.js > x", False),
         ("shop.CartTest#adds", "shop.CartTest", True),
         ("m/cart::TestA/one", "m/cart::TestA", True),
-        ("m/carts::TestA", "m/cart", False),
+        ("m/cart::TestA", "m", False),
+        ("tests/db/test_a.py::test_x", "tests/db/", True),
+        ("test_a.py::test_x", "./", True),
     ],
 )
 def test_groups(test, group, expected):

@@ -49,7 +49,8 @@ class Failure:
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        return diagnose_text(f"{self.text}\n##[error]Process completed with exit code 1.\n")
+        """The last line tells the reader that the text is a failure's, whatever else it says."""
+        return diagnose_text(f"{self.text}\n##[error]The check `{self.result.name}` is red.\n")
 
     @property
     def place(self) -> str:

@@ -11,7 +11,7 @@ from citriage.frozen import Frozen
 
 
 class Event(Frozen):
-    event: Literal["begin", "options", "start", "case", "leave", "end", "void"]
+    event: Literal["begin", "options", "start", "case", "leave", "loaded", "end", "void"]
     """`void` takes `begin` back: the runner was only asked for a list or for help."""
     runner: str = ""
     directory: str = "."
@@ -33,7 +33,8 @@ def read_events(text: str, root: str) -> Iterator[Report]:
     begin = kinds["begin"]
     options = kinds.get("options", begin).options
     call = RunnerCall(runner=begin.runner, directory=begin.directory, program=begin.program, options=options)
-    yield Report(call, list(_cases(events)), finished="end" in kinds)
+    loaded = [event.name for event in events if event.event == "loaded"]
+    yield Report(call, list(_cases(events)), "end" in kinds, loaded)
 
 
 def _parse(text: str) -> Iterator[Event]:

@@ -9,7 +9,7 @@ Outcome = Literal["passed", "failed", "skipped"]
 State = Literal["green", "red", "unknown"]
 
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "passed", "skipped")
-_SEPARATORS = ("::", " > ", "/", "#", "[")
+_SEPARATORS = ("::", " > ", "#", "[")
 
 
 class CaseResult(Frozen):
@@ -45,8 +45,12 @@ class RunnerCall(Frozen):
 
 
 def is_within(test: str, group: str) -> bool:
-    """Whether `test` is `group` itself or belongs to that folder, file, class or parent test."""
-    return test == group or (test.startswith(group) and test.startswith(_SEPARATORS, len(group)))
+    """Whether `test` is `group` itself or belongs to that `folder/`, file, class or parent test."""
+    if group.endswith("/"):
+        return test.startswith(group.removeprefix("./"))
+    # A slash leads to a Go subtest, but also to another Go package.
+    separators = (*_SEPARATORS, "/") if "::" in group else _SEPARATORS
+    return test == group or (test.startswith(group) and test.startswith(separators, len(group)))
 
 
 class CheckResult(Frozen):
@@ -60,6 +64,8 @@ class CheckResult(Frozen):
     """By test name, in the order run. None where the check gave no report."""
     unfinished: str | None = None
     """Which runner stopped before it had run all its tests. Never green, whatever the exit status."""
+    loaded: tuple[str, ...] = ()
+    """Groups that built or loaded well, and may rightly hold no test, such as a Go package."""
     calls: tuple[RunnerCall, ...] = ()
 
     @property
@@ -76,6 +82,8 @@ class CheckResult(Frozen):
         if name in tests:
             return tests[name].outcome
         seen = {case.outcome for test, case in tests.items() if is_within(test, name)}
+        if not seen and name in self.loaded:
+            return "passed"
         return next((outcome for outcome in WORST_FIRST if outcome in seen), None)
 
     def state(self, tests: Sequence[str]) -> State:

@@ -26,6 +26,7 @@ def with_reports(result: CheckResult, probe: Probe) -> CheckResult:
     stopped = next((report.call.runner for report in reports if not report.finished), None)
     return result.but(
         tests=_merged(_cases(reports)),
+        loaded=tuple(name for report in reports for name in report.loaded),
         calls=tuple(report.call for report in reports),
         unfinished=stopped and f"{stopped} stopped before it had run all its tests",
     )

@@ -32,6 +32,7 @@ class Report:
     call: RunnerCall
     cases: list[tuple[str, CaseResult]] = field(default_factory=list)
     finished: bool = True
+    loaded: list[str] = field(default_factory=list)
 
 
 Reader = Callable[[str, str], Iterable[Report]]

@@ -43,6 +43,7 @@ class _Log:
         self.output: dict[str, list[str]] = defaultdict(list)
         self.open: dict[str, _Event] = {}
         self.cases: list[tuple[str, CaseResult]] = []
+        self.loaded: list[str] = []
         self.explained: set[str] = set()
         """Packages and parent tests that fail because something in them does."""
         for event in _events(lines):
@@ -77,6 +78,8 @@ class _Log:
             self._fail(event, output)
         elif event.test:
             self.cases.append((event.name, CaseResult(outcome=outcome, seconds=event.seconds)))
+        elif outcome == "skipped" or "PASS\n" in output:
+            self.loaded.append(event.package)
 
     def _fail(self, event: _Event, output: list[str]) -> None:
         has_own_error = event.test and any(_TEST_FILE.search(line) for line in output)
@@ -110,7 +113,7 @@ def read_go_test(text: str, root: str) -> Iterator[Report]:
     finished = not log.open
     for package in {event.package for event in log.open.values()}:
         log.abandon(package)
-    yield Report(RunnerCall(runner="go", directory=log.directory), log.cases, finished)
+    yield Report(RunnerCall(runner="go", directory=log.directory), log.cases, finished, log.loaded)
 
 
 def _filters(tests: Sequence[str]) -> tuple[list[str], str]:

@@ -72,6 +72,8 @@ def _read_target(report: Report, source: str, listing: str, *, is_doc: bool) -> 
     if (not complete or _CRASH.search(listing)) and all(case.outcome != "failed" for case in cases.values()):
         crash = CaseResult(outcome="failed", message=listing[-_ENDING:].strip(), file=source, group=True)
         report.cases.append((source, crash))
+    elif not runs:  # a target with `harness = false`
+        report.loaded.append(source)
     report.finished &= complete
 
 

@@ -1,4 +1,5 @@
 // Listens to Mocha's runner directly, since Mocha takes one reporter only.
+const { readFileSync } = require("fs");
 const path = require("path");
 const probe = require("./probe.cjs");
 
@@ -36,7 +37,11 @@ exports.adapt = (script) => {
 async function watchLoading(suite, events, load) {
   let name;
   suite.on("pre-require", (_, file) => events.start((name = probe.fromRoot(file)), true));
-  suite.on("post-require", () => events.emit("leave", { name }));
+  suite.on("post-require", (_, file) => {
+    events.emit("leave", { name });
+    const isHelper = !/\b(it|test|specify)[.(]/.test(readFileSync(file, "utf8"));
+    if (isHelper) events.emit("loaded", { name });
+  });
   try {
     return await load();
   } catch (error) {

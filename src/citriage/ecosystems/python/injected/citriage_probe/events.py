@@ -21,8 +21,9 @@ def from_root(path):
 
 def rank(name):
     """Where the test, or a group that holds it, stands among those wanted. None if it is not wanted."""
-    ends = [len(name), *(n for n, character in enumerate(name) if character in ":/[")]
-    return next((WANTED[name[:end]] for end in ends if name[:end] in WANTED), None)
+    ends = (n + (character == "/") for n, character in enumerate(name) if character in ":/[")
+    groups = [name, *(name[:end] for end in ends), "./"]
+    return next((WANTED[group] for group in groups if group in WANTED), None)
 
 
 def choose(tests, name_of):

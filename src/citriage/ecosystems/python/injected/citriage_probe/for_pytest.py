@@ -45,6 +45,8 @@ def register(config):
 def name_of(path, node_id):
     """Without the `@group` that xdist may add."""
     _, separator, rest = node_id.partition("::")
+    if not separator and Path(path).is_dir():
+        return f"{from_root(path)}/"
     return from_root(path) + separator + re.sub(r"@[^\]]*$", "", rest)
 
 
@@ -91,7 +93,7 @@ class Selector:
 
     def is_needed(self, path):
         name = from_root(path)
-        return name in self.paths or rank(name) is not None
+        return name in self.paths or rank(f"{name}/") is not None
 
     def pytest_configure(self, config):
         import pytest
@@ -163,6 +165,13 @@ class Reporter:
         if report.failed or report.skipped:
             name = self.name(report.nodeid)
             self.events.case(name, report.outcome, report.longreprtext if report.failed else "", group=True)
+        else:
+            self.note_loaded(report.nodeid)
+
+    def note_loaded(self, node_id):
+        """A module that is searched for doctests need not have any."""
+        if node_id.endswith(".py") and not re.search(r"(^|/)test[^/]*$|_test\.py$", node_id):
+            self.events.emit("loaded", name=self.name(node_id))
 
     def pytest_runtest_logstart(self, nodeid):
         self.events.start(self.name(nodeid))
