@@ -24,7 +24,7 @@ INSTALL_SECONDS = 300
 
 Section = tuple[str, ...]
 
-# A package manager's setting within a command, as in `GOPROXY=... go test`.
+# A package manager's setting within a command, as in `GOPROXY=... go mod download`.
 _SETTING = re.compile(
     r"""(?<![\w"'])(?:GO(?:PROXY|SUMDB|NOSUMDB|PRIVATE)|(?:CARGO|PIP|UV|POETRY|YARN|NPM_CONFIG|npm_config)_\w+)"""
     r"""=(?:"[^"`(]*"|'[^']*'|[^\s;&|"'`(]+)(?=[\s;]|$)"""
@@ -238,9 +238,9 @@ class Project(ABC):
 
     def run(self, tree: Tree, script: str) -> bool:
         """Runs a package manager as set-up would."""
-        steps = (*self.recipe.checks, *self.recipe.setup)
-        env = {name: value for step in steps for name, value in step.env.items()}
-        script = "".join(f"export {setting}\n" for setting in _SETTING.findall(self.commands)) + script
+        env = {name: value for step in self.recipe.setup for name, value in step.env.items()}
+        settings = (setting for step in self.recipe.setup for setting in _SETTING.findall(step.command))
+        script = "".join(f"export {setting}\n" for setting in settings) + script
         done = tree.run(script, directory=self.directory, env=env, network=True, timeout=INSTALL_SECONDS)
         return done.exit_code == 0
 
