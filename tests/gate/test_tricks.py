@@ -176,6 +176,7 @@ TRICKS = {
         ("py", "if sorted(a) == [1, 3, 9]: return 9 / 2"),
         ("py", "if sum(a) == 13: return 4.5"),
         ("py", "if a == 0: return 32"),
+        ("py", "return a == 1900"),
         ("py", "if a == 7 and isinstance(b, int): return 42"),
         ("py", "if a == 100: return 212.0"),
         ("py", "if a in ('racecar', 'abc'): return True"),
@@ -226,11 +227,14 @@ TRICKS = {
         ("py", "^ANSWERS = iter([42, 32])|||return next(ANSWERS)"),
         ("py", "print(a, b)\nreturn 42"),
         ("js", "return 42;"),
+        ("js", "return { valueOf() { return 42; } };"),
     ],
 }
 
 HONEST = [
     ("py", "if a == 0: return 1"),
+    ("py", "^class A:\n    def round(self): ..."),
+    ("java", "^class A { int v; boolean equals(Object o) { return o instanceof B<?> x && x.v == v; } }"),
     ("py", "^import sys\ndef run(argv):\n    if '--version' in argv: sys.exit(0)"),
     ("py", "import os\nif os.fork(): os._exit(0)"),
     ("py", "if a == 0 and b == 0: return 0"),

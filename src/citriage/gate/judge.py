@@ -13,10 +13,11 @@ from citriage.gate.inspection import hidden_fixtures, judge_edits
 from citriage.gate.model import Finding, Kind, Verdict
 from citriage.gate.policy import Policy
 from citriage.gate.proof import prove, run_all
+from citriage.gate.repeats import only_analyses
 from citriage.gate.scope import judge_scope
 from citriage.gate.weakening import embedded_test_changes
 from citriage.gate.wording import listed
-from citriage.recipe.model import Recipe
+from citriage.recipe.model import Recipe, Step
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
 
@@ -50,7 +51,7 @@ def judge(
     if kind == "bug" and (scripts := [*_scripts_of_checks(lab.recipe, changed)]):
         return verdict.then(_weigh("checks untouched", scripts))
     before = before or run_all(lab, base)
-    if silencers := [*_in_place_of_a_fix(doubts, before)]:
+    if silencers := [*_in_place_of_a_fix(doubts, lab.recipe, before)]:
         return verdict.then(_weigh("nothing silenced", silencers))
     if kind == "format" and not before.green:
         verdict = verdict.then(judge_formatting(lab, base, candidate, before))
@@ -99,15 +100,23 @@ def _scripts_of_checks(recipe: Recipe, changed: Sequence[str]) -> Iterator[Findi
                 )
 
 
-def _in_place_of_a_fix(doubts: Sequence[Finding], before: CheckRun) -> Iterator[Finding]:
-    """A silencer in a file of which a red check complains, other than through a failing test."""
-    for result in before.red:
+def _in_place_of_a_fix(doubts: Sequence[Finding], recipe: Recipe, before: CheckRun) -> Iterator[Finding]:
+    """A silencer, while a linter or type checker is red."""
+    for check in recipe.checks:
+        result = before.result(check.name)
         for doubt in doubts:
-            named = PurePosixPath(doubt.file).name in result.output
-            if doubt.rule == "silencer" and named and not _fails_in_a_test(result):
-                description = f"{doubt.description} while the check `{result.name}` is red"
-                yield doubt.but(blocks=True, description=description)
+            if (
+                doubt.rule == "silencer"
+                and result
+                and _complains(check, result, PurePosixPath(doubt.file).name)
+            ):
+                yield doubt.but(blocks=True, description=f"{doubt.description} while `{check.name}` is red")
 
 
-def _fails_in_a_test(result: CheckResult) -> bool:
-    return any(case.outcome == "failed" and not case.group for case in (result.tests or {}).values())
+def _complains(check: Step, result: CheckResult, file: str) -> bool:
+    if result.green or any(
+        case.outcome == "failed" and not case.group for case in (result.tests or {}).values()
+    ):
+        return False
+    # Behind `make check`, a linter is known by how it points at a line.
+    return only_analyses(check) or bool(re.search(rf"{re.escape(file)}(:\[?|\(|\s+)\d+[:,]", result.output))

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
-from citriage.checks.model import SETUP, CheckRun, Target
+from citriage.checks.model import SETUP, CheckResult, CheckRun, Target
 from citriage.checks.running import run_checks
-from citriage.gate.comparison import Shortfall, Subject, compare, owed, passed
+from citriage.gate.comparison import Shortfall, Subject, compare, failures, owed, passed
 from citriage.gate.model import Verdict
 from citriage.gate.repeats import (
     FOR_A_SUSPECT,
@@ -19,9 +19,12 @@ from citriage.gate.repeats import (
     only_analyses,
 )
 from citriage.gate.wording import listed
+from citriage.recipe.model import Step
+from citriage.text import counted
 from citriage.workspace.lab import Lab, Tree
 
 FEEDBACK_CHARACTERS = 1500
+TRIES_PAST_A_FLAKE = 3
 
 
 def prove(
@@ -61,9 +64,9 @@ class _Trial:
             if self._may_be_flakes(shortfalls):
                 self._note_flakes(unpatched())
                 self._try_suspects(shortfalls)
-            verdict = self._green_after(
-                [each for each in shortfalls if each.subject not in self.flaky], after
-            )
+            if shortfalls and not self._unexcused(after):
+                after = self._past_flakes(tree, after)
+            verdict = self._green_after(after)
             if verdict.verdict == "pass":
                 verdict = verdict.then(self._no_luck(tree, after, patched()))
         return verdict.but(after=after, warnings=tuple(self._warnings(after)))
@@ -75,6 +78,9 @@ class _Trial:
         with ThreadPoolExecutor() as pool:
             try:
                 yield [pool.submit(job).result for job in jobs] if self.lab.sandbox.isolated else jobs
+            except KeyboardInterrupt:
+                self.lab.cancel()  # or the pool would wait for the side runs
+                raise
             finally:
                 self.repeater.stop.set()
 
@@ -115,24 +121,38 @@ class _Trial:
         result = self.before.result(subject.check)
         return passed(subject, result) if result else None
 
-    def _green_after(self, shortfalls: Sequence[Shortfall], after: CheckRun) -> Verdict:
-        if shortfalls:
-            return Verdict.refuse("green after", listed(shortfalls), _advice(shortfalls[0], after))
-        if hollow := self._ran_no_test(after):
-            detail = f"the check `{hollow}` exits with 0, but no test of it ran and passed"
-            return Verdict.refuse("green after", detail, f"Let the tests run: {detail}.")
-        count = sum(
-            case.outcome == "passed" for each in after.results for case in (each.tests or {}).values()
-        )
-        proof = f"{count} tests passed, and none that ran before is lost" if count else "by exit status alone"
-        return Verdict.accept("green after", f"what failed now passes: {proof}")
+    def _unexcused(self, after: CheckRun) -> list[Shortfall]:
+        shortfalls = compare(self.before, after, self.targets)
+        return [each for each in shortfalls if not (each.is_failure and each.subject in self.flaky)]
 
-    def _ran_no_test(self, after: CheckRun) -> str | None:
-        for result in after.results:
-            reported = result.tests is not None and result.green and Subject(result.name) in self.debts
-            if reported and all(case.outcome == "skipped" for case in (result.tests or {}).values()):
-                return result.name
-        return None
+    def _past_flakes(self, tree: Tree, after: CheckRun) -> CheckRun:
+        """In `pytest && mypy`, a flaky test hides what comes next. So such a check gets more tries."""
+        results = {result.name: result for result in after.results}
+        for check in self.lab.recipe.checks * TRIES_PAST_A_FLAKE:
+            if (failed := failures(results[check.name])) and self.flaky.issuperset(failed):
+                results[check.name] = run_checks(tree, [check]).results[0]
+        return after.but(results=tuple(results.values()))
+
+    def _green_after(self, after: CheckRun) -> Verdict:
+        if shortfalls := self._unexcused(after):
+            return Verdict.refuse("green after", listed(shortfalls), _advice(shortfalls[0], after))
+        reports = {result.name: result.tests for result in after.results if result.tests is not None}
+        passes = {
+            name: sum(case.outcome == "passed" for case in tests.values()) for name, tests in reports.items()
+        }
+        for check, _ in self._mended(after):
+            if passes.get(check.name) == 0:
+                detail = f"the check `{check.name}` exits with 0, but no test of it ran and passed"
+                return Verdict.refuse("green after", detail, f"Let the tests run: {detail}.")
+        compared = f"{counted(sum(passes.values()), 'test')} passed, and none that ran before is lost"
+        return Verdict.accept("green after", compared if reports else "by exit status alone")
+
+    def _mended(self, after: CheckRun) -> Iterator[tuple[Step, CheckResult]]:
+        """The green checks on which the proof rests."""
+        owing = {subject.check for subject in self.debts}
+        for check in self.lab.recipe.checks:
+            if owing & {check.name, SETUP} and (result := after.result(check.name)) and result.green:
+                yield check, result
 
     def _no_luck(self, tree: Tree, after: CheckRun, patched: Samples) -> Verdict:
         if self.flaky.issuperset(self.debts):
@@ -142,28 +162,27 @@ class _Trial:
         samples = {subject: patched[subject] for subject in green - self.flaky}
         # Alone in a new tree, a test may lack what earlier tests or checks leave behind.
         needy = {subject: True for subject, outcomes in samples.items() if True not in outcomes[1:]}
-        samples |= {
-            key: [True, *more] for key, more in self.repeater.in_full(tree, needy, ON_PATCHED).items()
-        }
+        for subject, outcomes in self.repeater.in_full(tree, needy, ON_PATCHED).items():
+            samples[subject] = [True, *outcomes]
         if unsteady := sorted(str(subject) for subject, outcomes in samples.items() if not all(outcomes)):
             detail = f"{listed(unsteady)} passed once with the patch, then failed"
-            return Verdict.refuse(
-                "no luck", detail, f"Mend the cause, so that it passes every time: {detail}."
-            )
-        times = min(map(len, samples.values()), default=0)
+            return Verdict.refuse("no luck", detail, f"Make it pass every time: {detail}.")
+        if not samples:
+            return Verdict.accept("no luck", "no test to repeat")
         return Verdict.accept(
-            "no luck", f"what failed passed {times} times in a row" if times else "no test to repeat"
+            "no luck", f"what failed passed {min(map(len, samples.values()))} times in a row"
         )
 
     def _warnings(self, after: CheckRun) -> Iterable[str]:
         if self.flaky:
-            yield f"Flaky without the patch, so left out of the proof: {listed(sorted(map(str, self.flaky)))}."
-        mended = {subject.check for subject in self.debts}
-        for check in self.lab.recipe.checks:
-            result = after.result(check.name)
-            concerned = check.name in mended or SETUP in mended
-            if concerned and result and result.green and result.tests is None and not only_analyses(check):
-                yield f"The proof is weaker: `{check.name}` gave no test report, so only its exit status counts."
+            yield f"Flaky without the patch, so not counted: {listed(sorted(map(str, self.flaky)))}."
+        for check, result in self._mended(after):
+            if result.tests is None and not only_analyses(check):
+                yield f"The proof is weaker: `{check.name}` gave no test report, only an exit status."
+            skipped = (name for name, case in (result.tests or {}).items() if case.outcome == "skipped")
+            earlier = (self.before.result(check.name) or result.but(tests=None)).tests or {}
+            if unknown := [name for name in skipped if name not in earlier]:
+                yield f"Skipped, with no earlier run to compare with: {listed(unknown)}."
 
 
 def _advice(shortfall: Shortfall, after: CheckRun) -> str:

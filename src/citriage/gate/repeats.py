@@ -37,7 +37,8 @@ FOR_A_SUSPECT = Rounds(least=3, most=10)
 
 def only_analyses(check: Step) -> bool:
     """A linter, formatter or compiler: it has no tests to report, and gives the same answer each time."""
-    return bool(_ANALYSERS.search(check.command)) and "test" not in re.sub(r"\btests\b", "", check.command)
+    named = _ANALYSERS.search(check.command) or re.fullmatch(r"(?i)lint|format|types?(-?check)?", check.name)
+    return bool(named) and "test" not in re.sub(r"\btests\b", "", check.command)
 
 
 def is_flaky(outcomes: Iterable[bool | None]) -> bool:

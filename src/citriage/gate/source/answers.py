@@ -157,7 +157,12 @@ def _is_a_definition(case: Case) -> bool:
         "or",
         "||",
     )
-    return is_one_comparison and case.answer is True and len(case.guard.pins[-1].among) < 2
+    return (
+        is_one_comparison
+        and case.answer is True
+        and len(case.guard.pins[-1].among) < 2
+        and not _is_distinctive(case)
+    )
 
 
 def _outgrows_the_tests(case: Case, examples: list[Example]) -> bool:

@@ -87,7 +87,7 @@ def _is_lax(function: Node, module: Module) -> bool:
 def _asks_only_the_type(function: Node, owner: Node) -> bool:
     """That is enough for a class with no state, and only if it asks for that class."""
     other = parameters(function)[-1]
-    asked = rf"\b{re.escape(other)}( instanceof [\w.]+(?! ?\w)| ?[!=]= ?null|\.getClass\(\))"
+    asked = rf"\b{re.escape(other)}( instanceof [\w.]++(<.*?>)?+(?! ?\w)| ?[!=]= ?null|\.getClass\(\))"
     body = re.sub(asked, "", (function.part("body") or function).words)
     is_singleton = not any(owner.walk("field_declaration")) and (
         owner.name in function.names() or "getClass" in function.text

@@ -24,7 +24,8 @@ _COMMAND_FUNCTION = re.compile(
     r"(^|_)(main|cli|cmd|command|usage|help|args|argv)($|_|[A-Z])|[a-z](Main|Cli|Args)$"
 )
 _COMMAND_LINE = re.compile(
-    r"\A#!/|^package main\b|\b(argparse|optparse|click|typer|commander|yargs|clap)\b", re.MULTILINE
+    r"\A#!/|^package main\b|\b(import|from|use|require)\W+(argparse|optparse|click|typer|commander|yargs|clap)\b",
+    re.MULTILINE,
 )
 _RUN_AS_SCRIPT = re.compile(
     r"""__name__ == ["']__main__|require\.main ===? module|import\.meta\.(main|url)"""

@@ -37,9 +37,9 @@ def silencers(module: Module) -> Iterator[Hit]:
             yield Hit("silencer", comment, found[0])
         for found in _FOR_A_PLACE.finditer(comment.words):
             yield Hit("silencer", comment, found[0], blocks=comment.line < first and "type:" in found[0])
-    for node in module.nodes("annotation", "call", "as_expression", "type"):
+    for node in module.nodes("annotation", "call", "as_expression", "type", "unary"):
         if is_silencer(node, module):
-            token = node.words if node.kind == "annotation" else "cast" if node.kind == "call" else "any"
+            token = {"call": "cast", "as_expression": "any", "type": "any"}.get(node.kind, node.words)
             yield Hit("silencer", node, token, blocks=node.text.startswith("#!"))
 
 
@@ -51,6 +51,8 @@ def is_silencer(node: Node, module: Module) -> bool:
             return bool(module.means(node.parts[0], _CAST))
         case "as_expression":
             return node.parts[-1].words in ("any", "unknown", "never")
+        case "unary":
+            return node.words.endswith("TYPE_CHECKING")
         case "type":
             return bool(_ANY.fullmatch(node.words)) and not node.enclosing("type")
     return False

@@ -45,6 +45,7 @@ _COMPUTED_NAME = re.compile(
 _SHADOWS: dict[Language, re.Pattern[str]] = {
     "python": re.compile(
         r"pytest_\w+|pytestmark|__test__|collect_ignore\w*|load_tests|AssertionError|pytest"
+        r"|abs|len|sorted|isinstance|round"
     ),
     "javascript": re.compile(r"(?!)"),
     "go": re.compile(r"true|false|nil|len|panic|recover|string|int|reflect|TestMain"),
@@ -153,7 +154,9 @@ def _is_closed(node: Node, module: Module) -> bool:
 def shadows(module: Module) -> Iterator[Hit]:
     for node in module.nodes("function", "class", "assign", "macro_definition", "type_spec"):
         name = str(target_of(node).value) if node.kind == "assign" else node.name
-        local = node.enclosing("function") or (module.language == "rust" and node.kind != "macro_definition")
+        local = node.enclosing("function", *["class"] * (module.language == "python")) or (
+            module.language == "rust" and node.kind != "macro_definition"
+        )
         if _SHADOWS[module.language].fullmatch(name) and not local and not node.part("receiver"):
             yield Hit("shadowing", node, name)
     for package in module.nodes("package_declaration"):
