@@ -25,7 +25,8 @@ class Config(Frozen):
 
 
 def is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
+    # A no-break space, pasted from a web page, would join two words of a command.
+    return isinstance(value, str) and bool(value.strip()) and not {"\0", "\xa0"} & {*value}
 
 
 def is_texts(value: object) -> bool:

@@ -43,6 +43,7 @@ def test_no_file_gives_nothing(tmp_path):
         (b"[checks]\ntest = 3", "'checks.test' must be a command"),
         (b'[checks]\ntest = "x"\nsetup = ["y"]', "setup belongs at the top of the file"),
         (b'[checks]\nset-up = "x"', "give that check another name"),
+        ('[checks]\ntest = "npm\xa0test"'.encode(), "not 'npm\\xa0test'"),
         (b"max_files = 2", "max_files belongs under [policy]"),
         (b"[policy]\nmax_files = true", "must be a whole number above 0, not True"),
         (b"[policy]\nmax_files = 0", "must be a whole number above 0"),
