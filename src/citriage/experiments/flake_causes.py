@@ -26,7 +26,7 @@ class Explanation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class CauseSearch:
     rig: Rig
     subject: Subject
     seen: CheckResult

@@ -1,10 +1,11 @@
 """Tells a flaky test from a broken one, by running it again."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from citriage.checks.model import CheckRun, Target
-from citriage.experiments.flake_causes import Inquiry
-from citriage.experiments.probing import as_subjects, as_targets
+from citriage.experiments.flake_causes import CauseSearch
+from citriage.experiments.probing import as_subjects, as_targets, case_of
 from citriage.experiments.sampling import Effort, Place, Rig
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject
@@ -13,13 +14,18 @@ from citriage.workspace.lab import Lab
 
 # A test that fails half the time gets through seven more failures once in 128 times.
 SCREENING = Effort(least=4, most=7, seconds=6)
-FOR_A_RATE = Effort(least=5, most=15, seconds=15)
+FOR_A_RATE = Effort(least=5, most=15, seconds=10)
 IN_THE_SUITE = Effort(least=3, most=5, seconds=20)
-AFRESH = Effort(least=8, most=8, seconds=30)
-THOROUGHLY_ALONE = Effort(least=10, most=40, seconds=60)
+FOR_ONE_PASS = Effort(least=8, most=20, seconds=30)
+THOROUGHLY = Effort(least=10, most=40, seconds=60)
 THOROUGHLY_IN_THE_SUITE = Effort(least=3, most=10, seconds=90)
 MAX_EXPLAINED = 3
 """Tests of one cause tend to share their reason, and each search for one costs many runs."""
+
+_DOES_NOT_LOAD = re.compile(
+    r"\b(Syntax|Indentation|Import|ModuleNotFound|Name)Error: |Cannot find module|"
+    r"\[build failed\]|could not compile|COMPILATION ERROR"
+)
 
 
 class FlakyTest(Frozen):
@@ -53,69 +59,56 @@ def study_flake(
         red = {result.name for result in seen.red}
         return FlakeStudy(steady=tuple(target for target in targets if target.check in red))
     with lab.tree(commit) as tree:
-        study = _Study(Rig(lab, tree), subjects, seen)
-        study.sample(doubtful, thorough)
+        study = Reruns(Rig(lab, tree), subjects, seen)
+        study.sample(doubtful, thorough=thorough)
         return study.conclude()
 
 
 def _may_vary(lab: Lab, subject: Subject, seen: CheckRun) -> bool:
-    """Not set-up, a linter or a compiler; nor a check that hung, which takes too long to repeat."""
+    """Not set-up, a linter or code that does not load; nor a check that hung, which takes too long to repeat."""
     step = next((check for check in lab.recipe.checks if check.name == subject.check), None)
-    result = seen.result(subject.check)
+    result, case = seen.result(subject.check), case_of(subject, seen)
     if step is None or result is None or result.timed_out:
         return False
-    return subject.test is not None or not only_analyses(step)
+    if subject.test:
+        return not (case and case.group and _DOES_NOT_LOAD.search(case.message))
+    return not (only_analyses(step) or _DOES_NOT_LOAD.search(result.output))
 
 
-class _Study:
+class Reruns:
     def __init__(self, rig: Rig, subjects: Sequence[Subject], seen: CheckRun) -> None:
         self._rig, self._subjects, self._seen = rig, subjects, seen
-        self._alone, self._afresh, self._suite = (
-            Place(rig.alone),
-            Place(rig.alone_afresh),
-            Place(rig.as_ci_does),
-        )
+        self._alone, self._suite = Place(rig.alone), Place(rig.as_ci_does)
         self._suite.note(seen, subjects)
 
-    def sample(self, subjects: Sequence[Subject], thorough: bool) -> None:
+    def sample(self, subjects: Sequence[Subject], *, thorough: bool) -> None:
         alone = self._alone.tallies
-        self._alone.sample(
-            subjects, THOROUGHLY_ALONE if thorough else SCREENING, until=lambda tally: tally.mixed
-        )
+        self._alone.sample(subjects, THOROUGHLY if thorough else SCREENING, until=lambda tally: tally.mixed)
         passing = [subject for subject in subjects if alone[subject].passes]
         self._alone.sample(passing, FOR_A_RATE)
-        # CI always starts clean, so a pass that rests on what an earlier run left behind does not count.
-        unproven = [each for each in passing if alone[each].mixed and not self._suite.tallies[each].passes]
-        self._afresh.sample(unproven, AFRESH, until=lambda tally: tally.passes)
-        undecided = [subject for subject in passing if not alone[subject].mixed]
+        varying = [subject for subject in passing if alone[subject].mixed]
+        self._suite.sample(varying, FOR_ONE_PASS, until=lambda tally: tally.passes)
+        undecided = [subject for subject in passing if subject not in varying]
         self._suite.sample(undecided, THOROUGHLY_IN_THE_SUITE if thorough else IN_THE_SUITE)
 
     def conclude(self) -> FlakeStudy:
+        """What never passes as CI runs it keeps CI red for good, however it fares by itself."""
         alone, suite = self._alone.tallies, self._suite.tallies
-        by_itself = [subject for subject in self._subjects if self._is_flaky_alone(subject)]
-        in_suite = [
-            subject for subject in self._subjects if suite[subject].mixed and subject not in by_itself
-        ]
-        steady = [
-            each for each in self._subjects if suite[each].failures and each not in by_itself + in_suite
-        ]
+        steady = [each for each in self._subjects if suite[each].failures and not suite[each].passes]
+        by_itself = [each for each in self._subjects if alone[each].mixed and suite[each].passes]
+        in_suite = [each for each in self._subjects if suite[each].mixed and not alone[each].mixed]
         spoiled = [each for each in steady if alone[each].passes and not alone[each].failures]
-        flaky = [*self._records(by_itself, self._alone), *self._records(in_suite, self._suite)]
         return FlakeStudy(
-            flaky=tuple(flaky),
+            flaky=(*self._records(by_itself, self._alone), *self._records(in_suite, self._suite)),
             steady=as_targets(steady),
             only_in_suite=tuple(self._records(spoiled, self._suite)),
         )
-
-    def _is_flaky_alone(self, subject: Subject) -> bool:
-        clean_passes = self._afresh.tallies[subject].passes + self._suite.tallies[subject].passes
-        return self._alone.tallies[subject].mixed and clean_passes > 0
 
     def _records(self, subjects: Sequence[Subject], place: Place) -> Iterator[FlakyTest]:
         for number, subject in enumerate(subjects):
             tally, seen = place.tallies[subject], self._seen.result(subject.check)
             assert seen
-            inquiry = Inquiry(self._rig, subject, seen, tally, alone=place is self._alone)
-            cause, command = inquiry.explain() if number < MAX_EXPLAINED else inquiry.unexplained()
+            search = CauseSearch(self._rig, subject, seen, tally, alone=place is self._alone)
+            cause, command = search.explain() if number < MAX_EXPLAINED else search.unexplained()
             name = subject.test or subject.check
             yield FlakyTest(name=name, failures=tally.failures, runs=tally.runs, cause=cause, command=command)

@@ -84,10 +84,6 @@ class Rig:
     def alone(self, subjects: Sequence[Subject]) -> CheckRun:
         return run_targets(self._tidied(), self.lab.recipe, as_targets(subjects))
 
-    def alone_afresh(self, subjects: Sequence[Subject]) -> CheckRun:
-        with self.lab.tree(self.tree.commit) as tree:
-            return run_targets(tree, self.lab.recipe, as_targets(subjects))
-
     def as_ci_does(self, subjects: Sequence[Subject]) -> CheckRun:
         """In a new tree, and after the checks that come earlier."""
         checks = self.lab.recipe.checks

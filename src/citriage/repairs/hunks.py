@@ -102,9 +102,9 @@ class _Reverser:
     def _reverse_lines(self, reversal: Splice, then: list[bytes], path: str) -> None:
         elsewhere = [(find_moved, other) for other in self._later.values() if is_source(other)]
         for place, file in [(transplant, path), *elsewhere, (overwrite, path)]:
-            now = lines(self._content(file) or b"")
-            if now and (splice := place(reversal, then, now)):
-                self.files[file] = b"".join(splice.on(now))
+            content = self._content(file)
+            if content is not None and (splice := place(reversal, then, lines(content))):
+                self.files[file] = b"".join(splice.on(lines(content)))
                 return
 
     def _content(self, path: str) -> bytes | None:
