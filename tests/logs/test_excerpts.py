@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -73,7 +75,7 @@ def test_a_fingerprint_ignores_times_ids_ports_and_folders(moment, run, port, fo
     message = (
         f"{moment.isoformat()} run {run}: cannot open {folder}/cart.db from localhost:{port} after {port}ms"
     )
-    usual = "2026-01-01T00:00:00 run 123e4567-e89b-12d3-a456-426614174000: cannot open /a/cart.db from 127.0.0.1:80 after 2.5s"
+    usual = f"2026-01-01T00:00:00 run {UUID(int=7)}: cannot open /a/cart.db from 127.0.0.1:80 after 2.5s"
     assert fingerprint(message) == fingerprint(usual)
     assert fingerprint(message) != fingerprint(usual.replace("cart.db", "shop.db"))
 

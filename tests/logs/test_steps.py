@@ -92,3 +92,10 @@ def test_the_jobs_of_a_whole_run_are_each_judged():
         f"Current runner version: 2\n##[group]Run it\n##[endgroup]\n{ending}" for ending in endings
     )
     assert [cause.category for cause in diagnose_text(log).causes] == ["bug", "env"]
+
+
+def test_a_failure_of_no_known_class_is_still_a_cause_beside_others():
+    ending = "##[error]Process completed with exit code 1."
+    outputs = "cart.py:6: error: Bad type", CAUSE, "nothing to upload"
+    log = "\n".join(f"##[group]Run it\n##[endgroup]\n{output}\n{ending}" for output in outputs)
+    assert [cause.category for cause in diagnose_text(log).causes] == ["bug", "unknown"]

@@ -1,4 +1,4 @@
-"""`outputs/` holds what the real tools printed for one small broken project, less this machine's folders."""
+"""`outputs/` holds what the real tools printed for one small broken project, with folders renamed."""
 
 from pathlib import Path
 
@@ -41,7 +41,7 @@ EXPECTED = {
     "tsc": (["bug"], "TS2322", []),
     "eslint": (["bug"], "no-unused-vars", []),
     "prettier": (["bug"], "Code style issues", []),
-    "npm": (["dependency"], "can only install packages when", []),
+    "npm": (["dependency"], "does not satisfy", []),
     "pnpm": (["dependency"], "OUTDATED_LOCKFILE", []),
     "yarn": (["dependency"], "lockfile needs to be updated", []),
     "go": (["bug", "bug"], "want 3", GO),
@@ -67,7 +67,7 @@ def test_real_output_is_understood(name):
 def test_ci_and_a_local_run_share_their_fingerprints(name):
     local = (OUTPUTS / f"{name}.log").read_text(encoding="utf-8")
     moved = local.replace("/home/ci/", "/builds/runner-7/team/").replace("0.00s", "1.73s")
-    job = f"##[group]Run make check\n##[endgroup]\n{moved}##[error]Process completed with exit code 1.\nPost job cleanup."
+    job = f"##[group]Run make check\n##[endgroup]\n{moved}##[error]Process completed with exit code 1."
     in_ci = "".join(f"2026-03-01T09:00:01.1234567Z {line}\n" for line in job.split("\n"))
     assert diagnose_text(in_ci).fingerprint == diagnose_text(local).fingerprint
 
@@ -77,21 +77,21 @@ def test_a_runners_verbosity_changes_no_fingerprint(one, other):
     assert diagnose(OUTPUTS / f"{one}.log").fingerprint == diagnose(OUTPUTS / f"{other}.log").fingerprint
 
 
-@pytest.mark.parametrize(
-    ("output", "tests"),
-    [
-        ("[ERROR] shop.CartTest.total -- Time elapsed: 0.01 s <<< FAILURE!\n[ERROR]   CartTest.total:41 no", ["shop.CartTest#total"]),
-        ("[ERROR] shop.web.CartTest  Time elapsed: 1.4 s  <<< ERROR!", ["shop.web.CartTest"]),
-        ("shop.CartTest > total() FAILED\n> Task :test FAILED", ["shop.CartTest.total"]),
-        ("    [junit] Testcase: testA took 1 sec\n    [junit] Testcase: testB took 1 sec\n    [junit] \tFAILED", ["testB"]),
-        ("Failures:\n  1) Cart adds\nFailed examples:\nrspec ./spec/cart_spec.rb:4 # Cart adds", ["./spec/cart_spec.rb:4"]),
-        ("Failure:\nCartTest#test_total [test/cart_test.rb:8]:\nExpected: 3", ["CartTest#test_total"]),
-        ("There was 1 failure:\n1) CartTest::testA\nThere was 1 skipped test:\n1) CartTest::testB", ["CartTest::testA"]),
-        ("  Failed Shop.CartTests.Total [12 ms]", ["Shop.CartTests.Total"]),
-        ("FAIL src/cart.test.js\n  ● Test suite failed to run\n    SyntaxError: no", ["src/cart.test.js"]),
-        ("#12 3.45 --- FAIL: TestTotal (0.00s)", ["TestTotal"]),
-        ("web:test:   ● cart › adds", ["cart adds"]),
-    ],
-)  # fmt: skip
-def test_names_are_those_that_the_runner_accepts(output, tests):
-    assert list(diagnose_text(output).failed_tests) == tests
+NAMES = {
+    "shop.CartTest#total": "shop.CartTest.total -- Time elapsed: 0.01 s <<< FAILURE!\n  CartTest.total:41 no",
+    "shop.web.CartTest": "[ERROR] shop.web.CartTest  Time elapsed: 1.4 s  <<< ERROR!",
+    "shop.CartTest.total": "shop.CartTest > total() FAILED\n> Task :test FAILED",
+    "testB": "  [junit] Testcase: testA took 1 sec\n  [junit] Testcase: testB took 1 sec\n  [junit] \tFAILED",
+    "./cart_spec.rb:4": "Failures:\n  1) Cart adds\nFailed examples:\nrspec ./cart_spec.rb:4 # Cart adds",
+    "CartTest#test_total": "Failure:\nCartTest#test_total [test/cart_test.rb:8]:\nExpected: 3",
+    "CartTest::testA": "There was 1 failure:\n1) CartTest::testA\nThere was 1 skipped test:\n1) CartTest::testB",
+    "Shop.CartTests.Total": "  Failed Shop.CartTests.Total [12 ms]",
+    "src/cart.test.js": "FAIL src/cart.test.js\n  ● Test suite failed to run\n    SyntaxError: no",
+    "TestTotal": "#12 3.45 --- FAIL: TestTotal (0.00s)",
+    "cart adds": "web:test:   ● cart \u203a adds",
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names_are_those_that_the_runner_accepts(name):
+    assert diagnose_text(NAMES[name]).failed_tests == (name,)

@@ -1,7 +1,6 @@
 """Groups a log's failures by cause, and gives each cause a key that is the same on every machine."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from citriage.logs.circumstances import is_dependency_update
@@ -15,7 +14,7 @@ from citriage.logs.signatures import Verdict
 
 CANCELLED = "infra.terminated"
 
-_PARAMETERS = re.compile(r"\[.*\]$|\(.*\)$|(?<=\w)/[^.]*$")
+_PARAMETERS = re.compile(r"\[.*\]$|\(.*\)$|(?<=\w)/[^.]*$|:\d+$")
 _EXCEPTION = re.compile(r"[\w.:$\\]*(?:Error|Exception|Warning)\b|panic: ")
 
 
@@ -43,12 +42,14 @@ def group_by_cause(log: Log, steps: list[ScoredStep]) -> list[Group]:
     ranked = sorted(groups.values(), key=_rank)
     if any(group.judgement.verdict.category == "bug" for group in ranked) and is_dependency_update(log):
         _blame_update(ranked)
-    # A step that is cancelled, or fails with nothing to say, most likely does so because another failed.
-    return [group for group in ranked if not _says_nothing(group)] or ranked[:1]
+    return ranked[:1] + [group for group in ranked[1:] if not _is_aftermath(log, group)]
 
 
-def _says_nothing(group: Group) -> bool:
-    return group.judgement.verdict.category == "unknown" or group.judgement.signature == CANCELLED
+def _is_aftermath(log: Log, group: Group) -> bool:
+    """A later step that is cancelled, or fails with no error of its own, most likely follows from the first."""
+    judgement = group.judgement
+    silent = judgement.verdict.category == "unknown" and log.role(judgement.line) != "error"
+    return silent or judgement.signature == CANCELLED
 
 
 def _judged(log: Log, step: ScoredStep) -> list[tuple[Failure, Judgement]]:
@@ -88,29 +89,24 @@ def _names_its_cause(failure: Failure) -> bool:
 
 
 def _split(name: str) -> tuple[str, str]:
-    """A test's file, class or outermost suite, and its own name less its parameters."""
+    """A test's file, class or outermost suite, and its own name less its parameters or line."""
     name = _PARAMETERS.sub("", name)
     if "::" in name:
-        return name.rpartition("::")[0].partition(".py")[0], name.rpartition("::")[2]
+        suite, _, test = name.rpartition("::")
+        return suite.partition(".py")[0], test
     if " " in name:
         return name.partition(" ")[0], name
-    found = re.match(r"(.*)[#.:](.*)", name)
-    return (
-        (found[1], found[2])
-        if found and not found[2].isdigit()
-        else (name.partition(":")[0], name.partition(":")[0])
-    )
+    found = re.fullmatch(r"([\w.$:]+)[#.](\w+)", name)
+    return (found[1], found[2]) if found else (name, name)
 
 
 def _add_unstudied(step: ScoredStep, groups: list[Group]) -> None:
     """Where very many tests fail, the rest join a cause of their own suite, or else the largest."""
     if rest := step.tests[MOST_STUDIED:]:
         largest = max(groups, key=lambda group: len(group.tests))
-        by_suite = defaultdict(
-            lambda: largest, {_split(name)[0]: group for group in groups for name in group.tests}
-        )
+        by_suite = {_split(name)[0]: group for group in groups for name in group.tests[:MOST_STUDIED]}
         for test in rest:
-            by_suite[_split(test.name)[0]].tests.append(test.name)
+            by_suite.get(_split(test.name)[0], largest).tests.append(test.name)
 
 
 def _blame_update(groups: list[Group]) -> None:

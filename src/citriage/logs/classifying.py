@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from citriage.logs.circumstances import (
     CIRCUMSTANCES,
@@ -20,10 +20,24 @@ from citriage.logs.signatures import Clue, Table, Verdict, clues, sweeping_clues
 DISTANT = 0.78  # on the confidence of a clue that is near the step's end, and not in the failure's lines
 WEAKER_LINES = 20
 DISPUTED = 0.1  # lost where a clue of another class is nearly as strong
+GENERAL = 0.49  # the most that a general clue weighs against others
+SNIPPET = 2  # lines of source that a finding may quote below itself
 
-_ASSERTION = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
+# Where no clue applies.
+FINDING = Verdict("bug", 0.86), "A compiler or linter rejects the code"
+ASSERTION = Verdict("bug", 0.76), "A test's assertion failed"
+TEST = Verdict("bug", 0.7), "A test failed"
+SILENT_TEST = Verdict("bug", 0.55), "A test failed, and the log does not say how"
+CLOCKS = Verdict("flake", 0.8), "A test compared two readings of the clock"
+LOCATED = Verdict("bug", 0.7), "A tool rejects a line of the code"
+OWN_ERROR = Verdict("bug", 0.55), "The project's own code raised an error"
+EMPTY_VARIABLE = Verdict("env", 0.6), "The step was given an empty variable, and failed"
+UNKNOWN = Verdict("unknown", 0.2), "The log does not tell what kind of failure this is"
+
+_ASSERTS = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
 _COMPARISON = re.compile(
-    rb"(?i)^(?:E +)?(?:assert |[+-] |(?:received|actual|left|right)\b.{0,12}:)|AssertionError|\bexpect(?:ed)?\b|\bwant\b"
+    rb"(?i)^(?:E +)?(?:assert |[+-] |(?:received|actual|left|right)\b.{0,12}:)"
+    rb"|AssertionError.*(?:assert |[=!]=| in )|\bexpect(?:ed)?\b|\bwant\b"
 )
 _WANTED_NO_ERROR = re.compile(rb"(?i)no error|\bnil\b|not (?:to )?(?:throw|raise)|unexpected")
 _QUOTED = re.compile(rb"""'[^']*'|"[^"]*"|`[^`]*`""")
@@ -44,30 +58,30 @@ def classify(log: Log, failure: Failure) -> Judgement:
     found = [one for one in _judgements(log, failure, failure.telling) if _counts(log, failure, one)]
     if not found:
         return _without_clue(log, failure)
-    best = max(found, key=_confidence)
+    best = max(found, key=_strength)
     if best.clue and best.clue.yields_to:
         nearby = _judgements(log, failure, step_end(failure.step))
         causes = [one for one in nearby if one.verdict.category == best.clue.yields_to]
-        return max(causes, key=_confidence, default=best)
+        return max(causes, key=_strength, default=best)
     return _weighed_against(best, found)
 
 
 def sweeping_clue(log: Log, failure: Failure) -> Judgement | None:
-    """A full disk or a lost machine near a step's end, outside any test's report."""
-    tests = failure.step.tests
-    lines = [at for at in step_end(failure.step) if not any(at in test.report for test in tests[-5:])]
-    found = _judgements(log, failure, lines, sweeping_clues())
-    return max(found, key=_confidence, default=None)
+    """A full disk or a lost machine at a step's end, after whatever tests and findings may have quoted."""
+    reported = max((test.report.stop for test in failure.step.tests), default=0)
+    lines = list(takewhile(lambda at: at >= reported and log.role(at) != "finding", step_end(failure.step)))
+    if lines and log.role(lines[-1] - 1) == "finding":
+        lines = lines[: max(1, len(lines) - SNIPPET)]
+    return max(_judgements(log, failure, lines, sweeping_clues()), key=_strength, default=None)
 
 
 def is_assertion(failure: Failure) -> bool:
-    return failure.kind == "test" and bool(_ASSERTION.search(failure.message))
+    return failure.kind == "test" and bool(_ASSERTS.search(failure.message))
 
 
-def _confidence(judgement: Judgement) -> float:
-    """For ranking."""
+def _strength(judgement: Judgement) -> float:
     general = judgement.clue and judgement.clue.general and judgement.verdict.category == "bug"
-    return min(judgement.verdict.confidence, 0.49) if general else judgement.verdict.confidence
+    return min(judgement.verdict.confidence, GENERAL) if general else judgement.verdict.confidence
 
 
 def _counts(log: Log, failure: Failure, judgement: Judgement) -> bool:
@@ -89,7 +103,7 @@ def _weighed_against(best: Judgement, found: list[Judgement]) -> Judgement:
         for one in found
         if one.verdict.category != category and not (one.clue and one.clue.yields_to == category)
     )
-    if any(_confidence(rival) > confidence - DISPUTED for rival in rivals):
+    if any(_strength(rival) > confidence - DISPUTED for rival in rivals):
         return replace(best, verdict=Verdict(category, confidence - DISPUTED))
     return best
 
@@ -97,16 +111,15 @@ def _weighed_against(best: Judgement, found: list[Judgement]) -> Judgement:
 def _judgements(
     log: Log, failure: Failure, indexes: Iterable[int], table: Table[Clue] | None = None
 ) -> Iterator[Judgement]:
-    table, seen = table or clues(), set()
+    """One for each clue: from its first line, or the first that gives facts."""
+    table = table or clues()
+    found: dict[Clue, Judgement] = {}
     for index, line in _texts(log, failure, indexes):
         for pattern in table.matching(line):
-            clue = table.rows[pattern]
-            facts = captures(table.patterns[pattern], line) if (clue, True) not in seen else {}
-            if (clue, bool(facts)) not in seen and (clue, True) not in seen and _applies(clue, failure, line):
-                seen.add((clue, bool(facts)))
-                yield _in_circumstances(
-                    log, failure, Judgement(clue.verdict, clue.says, index, clue.id, facts, clue)
-                )
+            clue, facts = table.rows[pattern], captures(table.patterns[pattern], line)
+            if (clue not in found or (facts and not found[clue].facts)) and _applies(clue, failure, line):
+                found[clue] = Judgement(clue.verdict, clue.says, index, clue.id, facts, clue)
+    return (_in_circumstances(log, failure, judgement) for judgement in found.values())
 
 
 def _texts(log: Log, failure: Failure, indexes: Iterable[int]) -> Iterator[tuple[int, bytes]]:
@@ -136,53 +149,47 @@ def _in_circumstances(log: Log, failure: Failure, judgement: Judgement) -> Judge
 
 
 def _without_clue(log: Log, failure: Failure) -> Judgement:
-    shape, line = log.shapes[failure.focus], failure.focus
-    signature = shape.id if shape else None
     if failure.kind == "finding":
-        own = Judgement(Verdict("bug", 0.86), "A compiler or linter rejects the code", line, signature)
-        return _unbuildable_dependency(log, failure) or own
+        return _unbuildable_dependency(log, failure) or _plainly(log, failure, FINDING)
     if failure.kind == "loose":
-        return _unexplained(log, failure, signature)
+        return _empty_variable(log, failure) or _distant_clue(log, failure) or _unexplained(log, failure)
     if clocks_differ(log, failure):
-        return Judgement(
-            Verdict("flake", 0.8), "A test compared two readings of the clock", line, "flake.clock"
-        )
-    if is_assertion(failure):
-        return Judgement(Verdict("bug", 0.76), "A test's assertion failed", line, signature)
-    return Judgement(Verdict("bug", 0.7 if failure.message else 0.55), "A test failed", line, signature)
+        return _plainly(log, failure, CLOCKS)
+    return _plainly(
+        log, failure, ASSERTION if is_assertion(failure) else TEST if failure.message else SILENT_TEST
+    )
+
+
+def _plainly(log: Log, failure: Failure, default: tuple[Verdict, str]) -> Judgement:
+    shape = log.shapes[failure.focus]
+    return Judgement(*default, failure.focus, shape.id if shape else None)
 
 
 def _unbuildable_dependency(log: Log, failure: Failure) -> Judgement | None:
     """An installer compiles other people's code, and says so at its end. pip says the same of the project."""
-    if failure.tool != "cc":
-        return None
-    for judgement in _judgements(log, failure, step_end(failure.step)):
+    for judgement in _judgements(log, failure, step_end(failure.step) if failure.tool == "cc" else ()):
         package = judgement.facts.get("package")
         if judgement.signature == "dependency.unbuildable" and (not package or was_downloaded(log, package)):
             return judgement
     return None
 
 
-def _unexplained(log: Log, failure: Failure, signature: str | None) -> Judgement:
-    if variable := empty_variable(log, failure):
-        says = f"The step failed, and its {variable} is empty"
-        return Judgement(
-            Verdict("env", 0.6), says, failure.focus, "env.empty-variable", {"variable": variable}
-        )
+def _empty_variable(log: Log, failure: Failure) -> Judgement | None:
+    variable = empty_variable(log, failure)
+    return replace(_plainly(log, failure, EMPTY_VARIABLE), facts={"variable": variable}) if variable else None
+
+
+def _distant_clue(log: Log, failure: Failure) -> Judgement | None:
     weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)[:WEAKER_LINES]]
     untried = [index for index in dict.fromkeys(weaker) if index not in failure.telling]
-    nearby = max(_judgements(log, failure, untried), key=_confidence, default=None)
-    if nearby and nearby.verdict.category not in ("unknown", "flake"):
-        return replace(nearby, verdict=Verdict(nearby.verdict.category, nearby.verdict.confidence * DISTANT))
-    if signature == "general.exception" and raised_by_project(log, failure):
-        return Judgement(
-            Verdict("bug", 0.55), "The project's own code raised an error", failure.focus, signature
-        )
-    if signature == "general.located" and failure.file:
-        return Judgement(Verdict("bug", 0.7), "A tool rejects a line of the code", failure.focus, signature)
-    return Judgement(
-        Verdict("unknown", 0.2),
-        "The log does not tell what kind of failure this is",
-        failure.focus,
-        signature,
-    )
+    best = max(_judgements(log, failure, untried), key=_strength, default=None)
+    if not best or best.verdict.category in ("unknown", "flake"):
+        return None
+    return replace(best, verdict=Verdict(best.verdict.category, best.verdict.confidence * DISTANT))
+
+
+def _unexplained(log: Log, failure: Failure) -> Judgement:
+    plain = _plainly(log, failure, UNKNOWN)
+    if plain.signature == "general.exception" and raised_by_project(log, failure):
+        return _plainly(log, failure, OWN_ERROR)
+    return _plainly(log, failure, LOCATED) if plain.signature == "general.located" and failure.file else plain

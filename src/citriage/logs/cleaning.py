@@ -10,7 +10,7 @@ _COLOUR = re.compile(rb"\x1b" + _ESCAPE + b"?")
 _SPELT_COLOUR = re.compile(rb"\^\[" + _ESCAPE)
 _STAMP = rb"\d\d\d\d-\d\d-\d\dT[\d:.]+Z"
 _TIME = re.compile(rb"\n\[?" + _STAMP + rb"\]?(?: \d\d[OE][ +]| ?)")
-_HAS_COLUMNS = re.compile(rb"\s*[^\t\n]+\t[^\t\n]*\t" + _STAMP)  # as `gh run view --log` prints
+_HAS_COLUMNS = re.compile(rb"\n++[^\t\n]++\t[^\t\n]*\t" + _STAMP)  # as `gh run view --log` prints
 _COLUMNS = re.compile(rb"\n[^\t\n]*\t[^\t\n]*\t")
 _FOLDS = {
     b"travis_": re.compile(rb"travis_(?:time|fold):[^\r\n]*\r?"),
@@ -18,16 +18,21 @@ _FOLDS = {
 }
 _STRAY = bytes([*range(9), 11, 12, *range(14, 27), *range(28, 32), 127])
 
-# What a wrapper puts before another tool's line: an annotation, BuildKit, Ant, sbt, a clock, Compose, Turborepo.
-_LEAD = re.compile(
-    rb"(?:[ \t]++|##\[error\]|::error[^\n]{0,400}?::|#\d+ \d+\.\d+ |\[(?:junit|javac|exec|info|autobuild|build-std\w+|[\d -]*\d\d:\d\d:\d\d)\] "
-    rb"|\d\d:\d\d:\d\d +|[\w@/.-]++(?:(?<=[-_]\d) +\| |:(?:test|build|lint|typecheck|check)[\w:-]*: ))++"
+# What may stand before a tool's own line.
+_WRAPPERS = (
+    rb"[ \t]++",
+    rb"##\[error\]|::error[^\n]{0,400}?::",  # an annotation, as GitHub shows it and as a tool prints it
+    rb"#\d++ \d++\.\d++ ",  # BuildKit
+    rb"\[(?:junit|javac|exec|info|autobuild|build-std\w++)\] ",  # Ant, sbt, CodeQL
+    rb"\[[\d -]{0,11}\d\d:\d\d:\d\d\] |\d\d:\d\d:\d\d ",
+    rb"[\w@/.-]++(?:(?<=[-_]\d) ++\| |:(?:test|build|lint|typecheck|check)[\w:-]*: )",  # Compose, Turborepo
 )
+_LEAD = re.compile(b"(?:%s)++" % b"|".join(_WRAPPERS))
 _LEADS = re.compile(b"\n" + _LEAD.pattern)
 
 
 def clean(lines: bytes) -> bytes:
-    """Takes whole lines, each ended by a line feed. Each test for one byte saves a far slower search."""
+    """Takes whole lines, each ended by a line feed."""
     text = b"\n" + (lines.replace(codecs.BOM_UTF8, b"") if b"\xef" in lines else lines)
     text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text)).translate(None, _STRAY)
     if _HAS_COLUMNS.match(text):

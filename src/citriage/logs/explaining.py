@@ -140,7 +140,7 @@ def _cause(log: Log, group: Group, shown: tuple[tuple[Evidence, ...], str] | Non
     return LogCause(
         category=judgement.verdict.category,
         confidence=round(judgement.verdict.confidence, 2),
-        reasoning=f"{redact(judgement.says)}: {' '.join(quoted.split())}",
+        reasoning=f"{judgement.says}: {' '.join(quoted.split())}",
         fingerprint=digest(group.key),
         evidence=evidence,
         excerpt=excerpt,

@@ -64,7 +64,8 @@ _TOKENS = (
     r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
 )
-_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|_auth|(?:api|access|account|private|secret|signing|encryption|license)[_-]?key)"
+_KEY_NAME = r"(?:api|access|account|private|secret|signing|encryption|license)[_-]?key"
+_NAME = rf"(?:secret|token|passw(?:or)?d|passphrase|credentials?|_auth|{_KEY_NAME})"
 _KEY_EDGE = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _STAMP = r"(?:(?:[^\t\n]*\t[^\t\n]*\t)?\d{4}-[\d-]+T[\d:.]+Z)?"
 

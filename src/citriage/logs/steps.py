@@ -27,9 +27,10 @@ _TRAVIS_FAILURE = re.compile(rb'" (?:failed and )?exited with [1-9]\d*(?: during
 _TRAVIS_STOP = re.compile(
     rb"\n(?:No output has been received in|The (?:job|log length has) exceeded the).*\n"
 )
-_TRAVIS_DONE = re.compile(rb"exited with 0\.")
+_GITLAB_EXIT = re.compile(rb"exit (?:code|status) (?!137)")
+_GITLAB_UPLOAD = re.compile(rb"\nUploading artifacts for successful job")
 _GITLAB_AFTER = re.compile(
-    rb"\n(?:Running after[_ ]script|Uploading artifacts for failed|Saving cache for failed|Cleaning up (?:project|file))"
+    rb"\n(?:Running after[_ ]script|(?:Uploading artifacts|Saving cache) for failed|Cleaning up (?:project|file))"
 )
 _JENKINS_VERDICT = re.compile(
     rb"\n(?:Build step .* (?:marked build as|changed build result)|Finished: [FUA]).*\n"
@@ -98,32 +99,27 @@ def _travis(text: bytes) -> list[Step]:
             command = text[said + 13 : verdict.start()].partition(b"\n")[0]
             start = max(floor, text.rfind(b"\n$ " + command.strip()[:60], floor, said))
             steps.append(Step(command, start, start, text.find(b"\n", said + 1)))
-    if not steps and (stop := _TRAVIS_STOP.search(text)):
+    return steps or _travis_without_verdict(text)
+
+
+def _travis_without_verdict(text: bytes) -> list[Step]:
+    """Travis stopped the job; or under `set -e` a failing command took the whole script with it."""
+    if text.find(b"\nBuild language: ", 0, 1 << 14) < 0 or b"exited with 0." in text[-200:]:
+        return []
+    if stop := _TRAVIS_STOP.search(text):
         return [_last_command(text, b"\n$ ", 0, stop.end() - 1)]
-    # Under `set -e` a failing command takes the whole script with it, before any verdict.
-    if (
-        not steps
-        and text.find(b"\nBuild language: ", 0, 1 << 14) > 0
-        and not _TRAVIS_DONE.search(text[-4000:])
-    ):
-        return [_last_command(text, b"\n$ ", 0, len(text) - 1)._replace(start=0, output=0)]
-    return steps
+    return [_last_command(text, b"\n$ ", 0, len(text) - 1)._replace(start=0, output=0)]
 
 
 def _gitlab(text: bytes) -> list[Step]:
     if (verdict := text.rfind(b"\nERROR: Job failed")) < 0:
         return []
     end = text.find(b"\n", verdict + 1)
-    if not (after := _GITLAB_AFTER.search(text, 0, verdict)):
-        return [_last_command(text, b"\n$ ", 0, end)]
-    script = _last_command(text, b"\n$ ", 0, after.start())
-    # Only the runner's last line tells of a lost machine, a time limit or a failed upload.
-    by_script = re.search(rb"exit (?:code|status) (?!137)", text[verdict:end])
-    uploaded = (
-        b"\nFATAL: " not in text[after.start() : verdict]
-        or b"for failed job" in after[0] + text[after.end() : verdict]
-    )
-    return [script if by_script and uploaded else script._replace(end=end)]
+    after = _GITLAB_AFTER.search(text, 0, verdict)
+    script = _last_command(text, b"\n$ ", 0, after.start() if after else end)
+    # A lost machine, a time limit or a failed upload is told after the script, by the runner.
+    by_runner = not _GITLAB_EXIT.search(text, verdict, end) or _GITLAB_UPLOAD.search(text, script.end, end)
+    return [script._replace(end=end) if by_runner else script]
 
 
 def _jenkins(text: bytes) -> list[Step]:
