@@ -6,6 +6,7 @@ import os
 import zipfile
 
 import pytest
+from uv import find_uv_bin
 
 from citriage.errors import InputError
 from citriage.sandbox.grants import Grant, grant_for
@@ -67,14 +68,12 @@ def repo(tmp_path):
     return Repo(tmp_path / "shop", {"a.txt": ""})
 
 
-def wheel():
+def wheel(name="tiny"):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("tiny.py", "print(__file__)")
-        archive.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
-        archive.writestr(
-            "tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-        )
-        archive.writestr("tiny-1.dist-info/RECORD", "")
+        archive.writestr(f"{name}.py", "print(__file__)")
+        archive.writestr(f"{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        archive.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr(f"{name}-1.dist-info/RECORD", "")
     return content.getvalue()
 
 
@@ -87,14 +86,26 @@ def test_pip_installs_from_the_operators_index_into_a_private_home(repo, monkeyp
     assert {call.headers.get("authorization") for call in index.calls} == {None}
 
 
-def test_a_folder_of_wheels_is_shown(repo, operator):
+@pytest.mark.parametrize(("name", "lend"), [("pip", False), ("pluggy", True)])
+def test_another_version_takes_the_place_of_a_package_that_is_only_lent(repo, name, lend):
+    """The machine's own copy is read-only here, so an attempt to remove it would fail."""
+    repo.commit("Add a wheel", {f"{name}-1-py3-none-any.whl": wheel(name)})
+    with open_tree(repo, recipe_of(setup=["pip install --no-index *.whl"], test="true"), lend=lend) as tree:
+        assert tree.setup_failure is None
+        assert said(tree, f"python -c 'import {name}'").startswith("/ci/home/.local/python/")
+
+
+def test_a_folder_of_wheels_is_shown(repo, operator, monkeypatch):
+    (operator.path / "tools").mkdir()
+    (operator.path / "tools/uv").symlink_to(find_uv_bin())
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{operator.path}/tools")
     operator.write(
         {
             f"wheels/{WHEEL}": wheel(),
             ".config/uv/uv.toml": f'no-index = true\nfind-links = ["{operator.path}/wheels"]',
         }
     )
-    with open_tree(repo, recipe_of(setup=["uv pip install --system tiny"], test="true")) as tree:
+    with open_tree(repo, recipe_of(setup=["uv pip install --system tiny"], test="true"), lend=False) as tree:
         assert said(tree, "python -m tiny").startswith("/ci/home/")
 
 

@@ -42,7 +42,7 @@ def repo(tmp_path):
     ("kind", "installer"),
     [
         ("overlay", "pip install --no-index ."),
-        *((kind, "uv pip install --system --offline .") for kind in KINDS[1:]),
+        *((kind, "uv pip install --python python --offline .") for kind in KINDS[1:]),
     ],
 )
 def test_an_install_of_the_project_is_redone_and_nothing_before_it(repo, kind, installer):
@@ -148,13 +148,15 @@ def test_cargo_builds_what_the_commit_holds(tmp_path):
         ("uv.lock", "A", 0),
         ("fresh/__init__.py", "A", 0),
         ("README.md", "D", 0),
+        ("yarn.lock", "D", 0),
+        ("src/authors.txt", "M", 1),
         ("README.md", "M", None),
         ("tests/test_new.py", "A", None),
         ("docs/requirements.txt", "M", None),
     ],
 )
 def test_which_changes_outdate_an_image(path, status, step):
-    read = {"pyproject.toml": 0, "README.md": 0, "src/a.ts": 1}
+    read = {"pyproject.toml": 0, "README.md": 0, "src/a.ts": 1, "src/authors.txt": 1}
     change = Change(path=path, status=status, old_mode="100644", new_mode="100644")
     assert inputs.outdated(read, [change], failed=False).get(path) == step
 

@@ -27,8 +27,9 @@ print(json.dumps({
 """
 NOT_STANDARD = ("site-packages", "dist-packages", "EXTERNALLY-MANAGED")
 # What a fresh installation comes with.
-SEED_PACKAGES = ("pip", "pip-*-info")
-SEED_PACKAGES_BEFORE_3_12 = ("setuptools", "setuptools-*-info", "pkg_resources", "_distutils_hack")
+SEED_PACKAGES = ("pip",)
+SEED_PACKAGES_BEFORE_3_12 = ("setuptools", "pkg_resources", "_distutils_hack")
+METADATA = {"METADATA": "METADATA", "PKG-INFO": "METADATA", "entry_points.txt": "entry_points.txt"}
 PIP = "import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"
 
 
@@ -65,7 +66,9 @@ def install(python: Interpreter, home: Path, inside: str, borrowed: Sequence[str
     """`inside` is `home` as commands see it. The `borrowed` folders come after those that set-up installs."""
     prefix = home / PREFIX
     (prefix / "bin").mkdir(parents=True)
-    packages = _make_installation(python, prefix) if python.is_movable else _make_venv(python, prefix)
+    # Only from a virtual environment does pip leave borrowed packages alone when it installs other versions.
+    make = _make_installation if python.is_movable and not borrowed else _make_venv
+    packages = make(python, prefix)
     packages.mkdir(parents=True)
     search = [*borrowed, *_seed(python, home, inside)]
     (packages / "citriage.pth").write_text("".join(f"{folder}\n" for folder in search))
@@ -118,16 +121,27 @@ def _make_venv(python: Interpreter, prefix: Path) -> Path:
 
 
 def _seed(python: Interpreter, home: Path, inside: str) -> list[str]:
-    """Outside the prefix, so that an upgrade installs over it and removes nothing."""
+    """Linked from a folder of their own, which comes last, so that an upgrade takes their place."""
     is_old = int(python.series.split(".")[1]) < 12
-    patterns = SEED_PACKAGES + (SEED_PACKAGES_BEFORE_3_12 if is_old else ())
     source = next((folder for folder in python.packages if (folder / "pip").is_dir()), None)
     if source is None:
         return [str(wheel) for wheel in python.library.glob("ensurepip/_bundled/*.whl")]
     (home / SEED).mkdir()
-    for package in (found for pattern in patterns for found in source.glob(pattern)):
-        (home / SEED / package.name).symlink_to(package)
+    for name in SEED_PACKAGES + (SEED_PACKAGES_BEFORE_3_12 if is_old else ()):
+        (home / SEED / name).symlink_to(source / name)
+        for info in source.glob(f"{name}-*-info"):
+            _register(info, home / SEED / info.with_suffix(".dist-info").name)
     return [f"{inside}/{SEED}"]
+
+
+def _register(source: Path, info: Path) -> None:
+    """With a list of files that names no code: uninstalling must not reach through the links."""
+    info.mkdir(exist_ok=True)
+    for name, copy in METADATA.items():
+        if (source / name).is_file():
+            shutil.copyfile(source / name, info / copy)
+    names = {"RECORD", *(file.name for file in info.iterdir())}
+    (info / "RECORD").write_text("".join(f"{info.name}/{name},,\n" for name in sorted(names)))
 
 
 def _write_script(file: Path, inside: str, body: str) -> None:

@@ -28,7 +28,7 @@ MANIFEST = re.compile(
 )
 # Builds copy these into a package's metadata, where no check looks for them.
 PROSE = re.compile(
-    r"(^|/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)(\.(md|rst|txt))?$", re.IGNORECASE
+    r"^(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(S|LOG)|HISTORY)(\.(md|rst|txt))?$", re.IGNORECASE
 )
 # These take the source from git's objects, and leave the files unread.
 READS_THROUGH_GIT = re.compile(
@@ -60,7 +60,9 @@ def outdated(read: Mapping[str, int], changes: Sequence[Change], *, failed: bool
     found = {}
     for change in changes:
         path, is_new = change.path, change.status == "A"
-        if SUBMODULE in (change.old_mode, change.new_mode) or (is_new and (failed or MANIFEST.search(path))):
+        # Tools also choose what to do by whether a manifest exists.
+        came_or_went = change.status != "M" and (failed or MANIFEST.search(path))
+        if came_or_went or SUBMODULE in (change.old_mode, change.new_mode):
             found[path] = 0
         elif is_new and (steps := [kinds[kind] for kind in _kinds_of(path) if kind in kinds]):
             found[path] = min(steps)

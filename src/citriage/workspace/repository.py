@@ -199,6 +199,13 @@ class Repository:
         """Makes the change from `base` to `theirs` on top of `ours`."""
         # Before 2.40 git cannot be told the merge base, so both sides are grafted onto it.
         sides = [self.commit_tree(f"{side}^{{tree}}", base, "Side") for side in (ours, theirs)]
+        return self.commit_tree(self._merged_tree(*sides), ours, message)
+
+    def join(self, ours: str, theirs: str) -> str:
+        """A merge commit of the two. Raises `Conflict`."""
+        return self.commit_tree(self._merged_tree(ours, theirs), ours, "Merge", also=theirs)
+
+    def _merged_tree(self, *sides: str) -> str:
         merged = self.plumbing.attempt(
             "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides
         )
@@ -207,7 +214,7 @@ class Repository:
         tree, *conflicts = fields(merged.stdout)
         if merged.returncode:
             raise Conflict(conflicts)
-        return self.commit_tree(tree, ours, message)
+        return tree
 
     def publish(self, branch: str, commit: str) -> None:
         """Creates the branch in the origin. Doing so again is harmless; moving a branch is refused."""
@@ -220,12 +227,13 @@ class Repository:
         output = self.plumbing(*arguments, input=None if input is None else os.fsencode(input))
         return output.decode(errors="replace")
 
-    def commit_tree(self, tree: str, parent: str, message: str) -> str:
+    def commit_tree(self, tree: str, parent: str, message: str, also: str = "") -> str:
         """Dated a second after its parent, so that the same input gives the same commit."""
         date = f"@{int(self.plumbing.line('log', '-1', '--format=%ct', parent, '--')) + 1} +0000"
         git = self.plumbing.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
         text = message.replace("\0", "").rstrip() + "\n"
-        return git.line("commit-tree", tree, "-p", parent, input=text.encode(errors="replace"))
+        parents = ["-p", parent, *(["-p", also] if also else [])]
+        return git.line("commit-tree", tree, *parents, input=text.encode(errors="replace"))
 
     def _find_in_origin(self, ref: str) -> str | None:
         with self._updating():
