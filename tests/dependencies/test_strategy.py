@@ -154,9 +154,11 @@ def test_a_dropped_entry_is_put_back_as_it_was(project):
     }
 
 
-@pytest.mark.parametrize(("name", "files"), [("six", {"requirements.txt": "six>=1.0\n"}), ("acme", None)])
+@pytest.mark.parametrize(("name", "files"), [("six", {"requirements.txt": "six<2.0\n"}), ("acme", None)])
 def test_an_import_alone_adds_only_a_well_known_package(project, name, files):
-    found = study(project("", f"import {name}\n", wheels({f"{name} 1.0": ""})), RECIPE)
+    found = study(
+        project("", f"from {name} import shout\n", wheels({f"{name} 1.0": OLD, f"{name} 2.0": NEW})), RECIPE
+    )
     assert (found and found.files) == files
 
 

@@ -6,7 +6,8 @@ from citriage.checks.model import Target
 from citriage.ecosystems.projects import find_projects
 from citriage.experiments.dependencies.drift import study_drift
 from citriage.experiments.dependencies.inquiry import Inquiry
-from citriage.experiments.dependencies.manifests import study_missing, study_stale_lock
+from citriage.experiments.dependencies.locks import study_stale_lock
+from citriage.experiments.dependencies.missing import study_missing
 from citriage.experiments.dependencies.model import DependencyStudy
 from citriage.experiments.dependencies.outcomes import observe
 from citriage.experiments.dependencies.setups import study_unmet

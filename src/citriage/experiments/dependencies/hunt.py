@@ -129,4 +129,4 @@ class Hunt:
 
 
 def _each_alone(versions: Versions) -> list[Versions]:
-    return [{package: version} for package, version in versions.items()][:TRIED_ALONE]
+    return [{package: versions[package]} for package in list(versions)[:TRIED_ALONE]]
