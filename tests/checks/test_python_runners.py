@@ -2,7 +2,7 @@ import pytest
 
 from citriage.checks.model import Target
 from citriage.checks.rerun import rerun_command
-from citriage.checks.running import run_targets
+from citriage.checks.running import run_checks, run_targets
 from citriage.recipe.model import Step
 from support.labs import recipe_of
 
@@ -137,6 +137,12 @@ def test_targets_run_only_their_checks(project):
     run = run_targets(project(MIXED).tree, recipe, targets)
     assert [result.name for result in run.results] == ["lint", "test"]
     assert (run.state(targets[:1]), run.state(targets)) == ("green", "red")
+
+
+def test_a_check_can_be_given_less_time_than_the_lab_allows(project):
+    tree, recipe = project({"a": ""}).tree, recipe_of(test="sleep 60")
+    assert run_checks(tree, recipe.checks, timeout=0.2).results[0].timed_out
+    assert run_targets(tree, recipe, [Target(check="test")], timeout=0.2).results[0].timed_out
 
 
 def test_the_command_to_paste_repeats_order_and_hash_seed(project):

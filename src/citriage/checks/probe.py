@@ -44,12 +44,20 @@ class Probe:
     selection: Selection
     folder: Path
 
-    def run(self, step: Step, env: Mapping[str, str] | None = None, *, before: str = "") -> Completed:
+    def run(
+        self,
+        step: Step,
+        env: Mapping[str, str] | None = None,
+        *,
+        before: str = "",
+        timeout: float | None = None,
+    ) -> Completed:
         """Then runs whatever the scripts left in `*.finish` files, even after a time-out."""
         scripts = [f"{self.inside}/{name}/activate.sh" for name in RUNNERS]
         activation = "".join(f"source {shlex.quote(script)}; " for script in scripts)
         variables = {**step.env, **(env or {}), **self._variables()}
-        done = self.tree.run(activation + before + step.command, directory=step.directory, env=variables)
+        script = activation + before + step.command
+        done = self.tree.run(script, directory=step.directory, env=variables, timeout=timeout)
         if self._list(".finish"):
             self.tree.run(_FINISH, env=self._variables())
         return done

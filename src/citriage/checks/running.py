@@ -14,12 +14,14 @@ FEW_TESTS = 30
 """Up to here, starting parallel workers costs more than it saves."""
 
 
-def run_checks(tree: Tree, checks: Sequence[Step], *, stop_at_red: bool = False) -> CheckRun:
+def run_checks(
+    tree: Tree, checks: Sequence[Step], *, stop_at_red: bool = False, timeout: float | None = None
+) -> CheckRun:
     if tree.setup_failure:
         return _failed_setup(tree)
     results = []
     for check in checks:
-        results.append(_run(tree, check, Selection()))
+        results.append(_run(tree, check, Selection(), timeout=timeout))
         if stop_at_red and not results[-1].green:
             break
     return CheckRun(commit=tree.commit, results=tuple(results))
@@ -33,6 +35,7 @@ def run_tests(
     env: Mapping[str, str] | None = None,
     serial: bool | None = None,
     hash_seed: int | None = None,
+    timeout: float | None = None,
 ) -> CheckResult:
     """Only these tests or groups where the runner can; else, or with none named, the whole check.
 
@@ -44,11 +47,15 @@ def run_tests(
         return result_of(check.name, tree.setup_failure)
     if serial is None:
         serial = 0 < len(tests) <= FEW_TESTS
-    result = _run(tree, check, Selection(tests=tuple(tests) or None, serial=serial, hash_seed=hash_seed), env)
+    result = _run(
+        tree, check, Selection(tests=tuple(tests) or None, serial=serial, hash_seed=hash_seed), env, timeout
+    )
     return _narrowed(result, tests) if tests and result.tests is not None else result
 
 
-def run_targets(tree: Tree, recipe: Recipe, targets: Sequence[Target]) -> CheckRun:
+def run_targets(
+    tree: Tree, recipe: Recipe, targets: Sequence[Target], *, timeout: float | None = None
+) -> CheckRun:
     """The cheapest run from which `state(targets)` can be told."""
     if tree.setup_failure:
         return _failed_setup(tree)
@@ -56,7 +63,7 @@ def run_targets(tree: Tree, recipe: Recipe, targets: Sequence[Target]) -> CheckR
     for check in recipe.checks:
         if parts := [target.tests for target in targets if target.check == check.name]:
             tests = dict.fromkeys(test for part in parts for test in part) if all(parts) else {}
-            results.append(run_tests(tree, check, list(tests)))
+            results.append(run_tests(tree, check, list(tests), timeout=timeout))
     return CheckRun(commit=tree.commit, results=tuple(results))
 
 
@@ -65,9 +72,15 @@ def _failed_setup(tree: Tree) -> CheckRun:
     return CheckRun(commit=tree.commit, results=(result_of(SETUP, tree.setup_failure),))
 
 
-def _run(tree: Tree, check: Step, selection: Selection, env: Mapping[str, str] | None = None) -> CheckResult:
+def _run(
+    tree: Tree,
+    check: Step,
+    selection: Selection,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> CheckResult:
     with open_probe(tree, selection) as probe:
-        result = with_reports(result_of(check.name, probe.run(check, env)), probe)
+        result = with_reports(result_of(check.name, probe.run(check, env, timeout=timeout)), probe)
     return with_origins(result, tree)
 
 
