@@ -5,3 +5,4 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # at run time each loads only when it is asked for
     from . import approval as approval
     from . import triage as triage
+    from . import build as build

@@ -9,3 +9,6 @@ if TYPE_CHECKING:  # at run time each loads only when it is asked for
     from . import origins as origins
     from . import repairs as repairs
     from . import triage as triage
+    from . import building as building
+    from . import handing as handing
+    from . import ordering as ordering

@@ -7,3 +7,5 @@ MIN_CONFIDENCE = 0.7
 APPROVAL_HOURS = 72.0
 PARALLEL_PATHS = 8
 """More subflows at once overload Prefect's SQLite database."""
+PARALLEL_TASKS = 4
+MOST_PARALLEL_TASKS = 64

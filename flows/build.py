@@ -1,0 +1,120 @@
+"""The build graph: plan, confirm, work, integrate, approve, deliver."""
+
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Annotated
+
+from prefect import flow
+from prefect.futures import PrefectFuture
+from prefect.runtime import flow_run
+from prefect.task_runners import ThreadPoolTaskRunner
+from pydantic import Field
+
+from citriage import defaults
+from citriage.blocks import results
+from citriage.operator import Mode
+from citriage.plans.board import Board, BuildReport
+from citriage.plans.delivering import Line
+from citriage.plans.order import Delivery, Yard
+from citriage.plans.outcome import Outcome
+from citriage.plans.plan import Plan
+from citriage.sandbox import choose_sandbox
+from citriage.state.journal import Journal
+from citriage.tasks import building, handing, kit, ordering
+from citriage.workspace.lab import Lab
+
+from .approval import seek_approval
+from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
+
+AMENDMENTS = 3
+
+
+@flow(
+    flow_run_name=lambda: f"build {Path(flow_run.parameters['target']).name}",
+    task_runner=ThreadPoolTaskRunner(max_workers=defaults.MOST_PARALLEL_TASKS),
+    persist_result=False,
+)
+def build(
+    target: Annotated[str, Field(description="OWNER/REPO, or a repository's path on the worker.")],
+    request: Annotated[str, Field(description="What to build, in words.")] = "",
+    issues: Annotated[list[str] | None, Field(description="Issues to build: 12, or OWNER/REPO#12.")] = None,
+    plan: Annotated[str | None, Field(description="The path of a plan file, in place of a request.")] = None,
+    yes: Annotated[bool, Field(description="Confirm the plan without asking. It approves no merge.")] = False,
+    parallel: Annotated[
+        int, Field(ge=1, le=defaults.MOST_PARALLEL_TASKS, description="How many tasks run at once.")
+    ] = defaults.PARALLEL_TASKS,
+    deliver: Annotated[
+        Delivery, Field(description="All but `branch` wait for approval of the diff.")
+    ] = "branch",
+    max_spend_usd: MaxSpend = defaults.MAX_SPEND_USD,
+    max_tokens: MaxTokens = defaults.MAX_TOKENS,
+    approval_timeout: ApprovalTimeout = defaults.APPROVAL_HOURS,
+    wait_for_approval: WaitForApproval = True,
+    mode: Annotated[
+        Mode | None, Field(description="On GitHub: less than the operator's file allows.")
+    ] = None,
+    no_sandbox: NoSandbox = False,
+    stored: Annotated[str | None, Field(description="Set by citriage: the order to take up.")] = None,
+) -> BuildReport:
+    """Carries out work that is too big for one fix, as a task graph."""
+    store = results.open_store()
+    repository, hosted, order, again = ordering.take_order(store, flow_run.parameters)
+    journal = Journal(store, "build", order)
+    ask = handing.Asker(
+        journal, order, again, lambda asked: seek_approval(store, asked, wait=wait_for_approval)
+    )
+    with (
+        Lab(repository, order.recipe, choose_sandbox(allow_host=no_sandbox)) as lab,
+        kit.Kit(journal, max_spend_usd, max_tokens, hosted.spend_caps() if hosted else ()) as run,
+    ):
+        yard = Yard(order, lab, journal, run.agents)
+        chosen, confirmed = _confirm(yard, ask, yes)
+        board = Board(yard, run.budget, chosen)
+        line = _carry_out(board, ask, parallel) if confirmed else []
+        return handing.hand_over(board, line, ask, deliver, hosted, run.budget.refusal)
+
+
+def _confirm(yard: Yard, ask: handing.Asker, yes: bool) -> tuple[Plan, bool]:
+    plan = building.write_plan(yard)
+    for _ in range(AMENDMENTS):
+        decision = None if yes else ask.about_plan(plan)
+        if not (decision and decision.answer == "amend" and yard.agents):
+            return plan, yes or bool(decision and decision.answer == "approve")
+        plan = building.write_plan(yard, plan, decision.note)
+    return plan, ask.is_yes(ask.about_plan(plan))
+
+
+def _carry_out(board: Board, ask: handing.Asker, parallel: int) -> Line:
+    while True:
+        with board.yard.journal.store.lock(board.yard.journal.key):
+            _work(board, parallel)
+            line = None if board.pending else building.integrate(board)
+            board.save()
+        if line is not None:
+            return line
+        if board.pending and not ask.about_ruling(board):  # outside the lock, and once no task runs
+            return []
+
+
+def _work(board: Board, parallel: int) -> None:
+    """Submits each task as soon as all that it needs is proven."""
+    graph = board.graph
+    running: dict[PrefectFuture[Outcome], str] = {}
+    finished: SimpleQueue[PrefectFuture[Outcome]] = SimpleQueue()
+    while running or board.unruled or graph.in_state("ready"):
+        if board.unruled:
+            building.orchestrate(board)
+        for job in graph.start_next(parallel - len(running)):
+            needed, progress = (
+                [graph.progress[need].pieces[0].commit for need in job.needs],
+                graph.progress[job.id],
+            )
+            terms = graph.plan.terms(job)
+            future = building.work.submit(board.yard, job, needed, terms, progress.guidance, progress.starts)
+            running[future] = job.id
+            future.add_done_callback(finished.put)
+        board.save_if_due()
+        with suppress(Empty):
+            future = finished.get(timeout=1 if running else 0)
+            building.settle(board, running.pop(future), future.result())

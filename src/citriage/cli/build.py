@@ -1,0 +1,110 @@
+"""`citriage build`."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any, get_args
+
+from rich.console import Console
+
+from citriage import defaults
+from citriage.cli.consent import sandbox_for
+from citriage.cli.drawing import plain
+from citriage.cli.launch import connect
+from citriage.cli.live import has_terminal, live_progress
+from citriage.cli.options import add_flow_options, between, flow_options
+from citriage.errors import InputError
+from citriage.hosting.targets import hosted_target
+from citriage.operator import has_operator_file, pin_operator_file
+from citriage.plans.board import BuildReport
+from citriage.plans.order import Delivery, order_for
+from citriage.plans.plan import read_plan, read_users_file
+from citriage.recipe.model import Step
+from citriage.workspace.repository import Repository
+
+COLOURS = {
+    "proven": "green",
+    "ready": "blue",
+    "failed": "bold red",
+    "superseded": "strike dim",
+    "blocked": "dim",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("request", nargs="?", default="", help="what to build, in a sentence")
+    add("--requirements", metavar="FILE", type=Path, help="what to build, in a file")
+    add("--issues", nargs="+", metavar="ISSUE", help="what to build, as GitHub issues: 12, or OWNER/REPO#12")
+    add(
+        "--plan", metavar="FILE", type=Path, help="a plan written by hand; one of plain commands needs no key"
+    )
+    add("--repository", default=".", metavar="TARGET", help="a local repository, or OWNER/REPO (%(default)s)")
+    add("--yes", action="store_true", help="confirm the plan without asking; it approves no merge")
+    add("--parallel", type=between(int, 1, defaults.MOST_PARALLEL_TASKS), default=defaults.PARALLEL_TASKS,
+        metavar="N", help="how many tasks run at once (%(default)s)")  # fmt: skip
+    add("--deliver", choices=get_args(Delivery), default="branch",
+        help="all but `branch` wait for a person to approve the diff (%(default)s)")  # fmt: skip
+    add_flow_options(parser)
+
+
+def main(options: argparse.Namespace) -> int:
+    request = "\n\n".join(
+        [options.request, read_users_file(options.requirements) if options.requirements else ""]
+    )
+    plan = read_plan(options.plan) if options.plan else None
+    if not (plan or request.strip() or options.issues):
+        raise InputError("say what to build: a sentence, --requirements, --issues or --plan")
+    target = options.repository
+    if not hosted_target(target):
+        repository = Repository.open(Path(target))
+        recipe, target = order_for(repository, request, plan).recipe, repository.origin
+        tasks = plan.tasks if plan else ()
+        commands = [
+            line for task in tasks for line in (task.run, *task.premises, *(c for _, c in task.acceptance))
+        ]
+        steps = tuple(Step(name="plan", command=command) for command in commands if command)
+        sandbox_for(recipe.but(checks=recipe.checks + steps), options)
+    parameters = {name: getattr(options, name) for name in ("issues", "yes", "parallel", "deliver")}
+    parameters |= {
+        "target": target,
+        "request": request.strip(),
+        "plan": plan and os.path.realpath(options.plan),
+    }
+    parameters["mode"] = None if has_operator_file() else "fix"
+    pin_operator_file()
+    connect()
+    return run_flow(parameters | flow_options(options), as_json=options.json)
+
+
+def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
+    from citriage.flows import build
+
+    with live_progress():
+        report = build.build(**parameters | {"wait_for_approval": has_terminal()}, return_state=False)
+    if as_json:
+        print(report.model_dump_json())
+    else:
+        _draw(Console(highlight=False), report)
+    return int(report.status != "built")
+
+
+def _draw(console: Console, report: BuildReport) -> None:
+    for wave in dict.fromkeys(task.wave for task in report.tasks):
+        tasks = (
+            plain(f"{task.id} ({task.state})", COLOURS[task.state])
+            for task in report.tasks
+            if task.wave == wave
+        )
+        console.print(plain(f"Wave {wave}:", "dim"), *tasks)
+    for event in report.history:
+        console.print(plain(f"{event.who}: {event.what}. {event.why}", "yellow"))
+    for task in (task for task in report.tasks if task.state == "failed"):
+        console.print(plain(f"\n{task.id} failed.", "bold red"), plain(task.summary))
+        console.print(*(plain(str(evidence)) for evidence in task.evidence if not evidence.passed))
+    branch = f", on the branch {report.branch}" if report.branch else ""
+    console.print(plain(f"\n{report.repository}: {report.status.replace('_', ' ')}{branch}", "bold"))
+    for line in (*report.links, *(f"→ {step}" for step in report.next_steps)):
+        console.print(plain(line), soft_wrap=True)
+    spend = f"{report.tokens:,} tokens, ${report.spend_usd:.4f}"
+    console.print(plain(f"{spend}. The graph: {report.folder}/graph.html", "dim"), soft_wrap=True)

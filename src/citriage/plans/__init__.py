@@ -1,0 +1,1 @@
+"""Larger work, as a task graph that grows under evidence."""

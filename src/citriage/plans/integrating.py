@@ -1,0 +1,113 @@
+"""Puts the proven tasks together, runs every check, and finds the task at fault."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from citriage.checks.model import CheckRun
+from citriage.checks.running import run_checks
+from citriage.experiments.searching import shrink
+from citriage.frozen import Frozen
+from citriage.gate.comparison import compare
+from citriage.gate.proof import run_all
+from citriage.gate.wording import listed
+from citriage.logs.fingerprints import fingerprint
+from citriage.plans.evidence import as_evidence, gather
+from citriage.plans.graph import Graph
+from citriage.plans.order import Yard
+from citriage.plans.outcome import Evidence, Piece
+from citriage.workspace.lab import Tree
+from citriage.workspace.repository import Conflict
+
+
+class Collision(Exception):
+    def __init__(self, task: str, paths: Collection[str]) -> None:
+        self.task, self.paths = task, paths
+
+
+class Fault(Frozen):
+    evidence: Evidence
+    owner: str | None = None
+    """The task whose acceptance command it is; None for one of the repository's own checks."""
+    check: str | None = None
+
+
+def stack(yard: Yard, graph: Graph, tasks: Collection[str]) -> list[tuple[str, str]]:
+    """Each task with the commit that adds its change, on one line. Raises `Collision`."""
+    own = [(task, graph.progress[task].pieces[0]) for task in graph.order if task in tasks]
+    mends = [
+        (task, piece) for task, piece in graph.mends if task in tasks and piece in graph.progress[task].pieces
+    ]
+    line, tip = [], yard.order.commit
+    for task, piece in [*own, *mends]:
+        try:
+            tip = _added(yard, tip, piece)
+        except Conflict as conflict:
+            raise Collision(task, conflict.paths) from conflict
+        line.append((task, tip))
+    return line
+
+
+def first_fault(yard: Yard, graph: Graph, tip: str) -> Fault | None:
+    commands = {
+        command: task for task in graph.in_state("proven") for _, command in graph.tasks[task].acceptance
+    }
+    with yard.lab.tree(tip) as tree:
+        for command, owner in commands.items():
+            if not (evidence := gather(tree, [("integration", command)])[0]).passed:
+                return Fault(evidence=evidence, owner=owner)
+        if not yard.lab.recipe.checks:
+            return None
+        tree.move_to(tip)
+        return next(_regressions(yard, tree), None)
+
+
+def suspects(yard: Yard, graph: Graph, fault: Fault) -> list[str]:
+    """The fewest tasks that fail in this very way by themselves, the likeliest first."""
+    proven, owners = graph.in_state("proven"), [fault.owner] if fault.owner else []
+    symptom = fingerprint(fault.evidence.detail)
+    with yard.lab.tree(yard.order.commit) as tree:
+
+        def fails_alike(some: list[str]) -> bool:
+            with suppress(Collision):
+                tree.move_to(stack(yard, graph, graph.upstream([*some, *owners]))[-1][1])
+                return any(fingerprint(seen.detail) == symptom for seen in _repeated(yard, tree, fault))
+            return False
+
+        # The owner and all that it needs have passed this command together.
+        cleared = graph.upstream(owners)
+        others = [task for task in proven if task not in cleared]
+        needed = shrink(others, fails_alike) if others else [task for task in proven if task in cleared]
+
+    def latest_mention(task: str) -> int:
+        return max((fault.evidence.detail.rfind(path) for path in graph.progress[task].paths), default=-1)
+
+    return sorted(needed, key=latest_mention)[::-1]
+
+
+def _added(yard: Yard, tip: str, piece: Piece) -> str:
+    if piece.base in (piece.commit, tip):
+        return tip if piece.base == piece.commit else piece.commit
+    return yard.repository.merge(
+        piece.base, tip, piece.commit, yard.repository.git("log", "-1", "--format=%B", piece.commit)
+    )
+
+
+def _regressions(yard: Yard, tree: Tree) -> Iterator[Fault]:
+    """What was red before the build may stay so; nothing else may be red, and no test may be lost."""
+    before = yard.journal.step("checks", CheckRun, lambda: run_all(yard.lab, yard.order.commit))
+    after = run_checks(tree, yard.lab.recipe.checks)
+    already_red = {(result.name, test) for result in before.red for test in [None, *result.failed_tests]}
+    shortfalls = [
+        each for each in compare(before, after, None) if not (each.is_failure and each.subject in already_red)
+    ]
+    for check in yard.lab.recipe.checks:
+        if mine := [each for each in shortfalls if each.subject.check == check.name]:
+            shown = as_evidence("integration", check.command, after.result(check.name) or after.results[0])
+            evidence = shown.but(passed=False, detail=f"{listed(mine)}\n{shown.detail}".strip())
+            yield Fault(evidence=evidence, check=check.name)
+
+
+def _repeated(yard: Yard, tree: Tree, fault: Fault) -> list[Evidence]:
+    if fault.check:
+        return [each.evidence for each in _regressions(yard, tree) if each.check == fault.check]
+    return [each for each in gather(tree, [("integration", fault.evidence.command)]) if not each.passed]
