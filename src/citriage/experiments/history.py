@@ -35,7 +35,7 @@ def study_history(
     """Follows the quickest failure of the targets, which `seen` shows on `commit`."""
     subject = _quickest(as_subjects(targets), seen)
     with lab.tree(commit) as tree:
-        prober = Prober(tree, lab.recipe)
+        prober = Prober(lab, tree, seen)
         symptom = Symptom(prober, subject, seen, as_targets([subject]))
         study = _study(lab.repository, symptom, commit, last_green)
         if not symptom.recurred:  # perhaps the test fails only among the others, or only by chance

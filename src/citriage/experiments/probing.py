@@ -8,11 +8,13 @@ from citriage.checks.causes import find_causes
 from citriage.checks.model import SETUP, CaseResult, CheckResult, CheckRun, Target
 from citriage.checks.running import run_checks, run_targets
 from citriage.gate.comparison import Subject, passed
-from citriage.recipe.model import Recipe
-from citriage.workspace.lab import Tree
+from citriage.workspace.lab import Lab, Tree
 
 Sighting = Literal["green", "absent", "same", "similar", "other"]
 """`similar` is the same kind of error with other values; `other` is any failure that says nothing about ours."""
+
+LEAST_SECONDS, SLOWDOWN = 120, 5
+"""An old or half-reversed commit may loop for ever, so named tests get less than the lab's own limit."""
 
 _ERROR_LINE = re.compile(r"^(?:E  .*|[\w.]{1,200}(?:Error|Exception)\b.*)", re.MULTILINE)
 _ERROR_KIND = re.compile(r"\b(?!Assert)[A-Z]\w*(?:Error|Exception)\b|\bpanic:|\btimed? ?out\b", re.ASCII)
@@ -20,8 +22,10 @@ _INCIDENTAL = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+|line \d+|\(\d+(\.\d+s)?\)|\S*
 
 
 class Prober:
-    def __init__(self, tree: Tree, recipe: Recipe) -> None:
-        self._tree, self._recipe = tree, recipe
+    def __init__(self, lab: Lab, tree: Tree, seen: CheckRun) -> None:
+        self._tree, self._recipe = tree, lab.recipe
+        usual = max(map(_working_seconds, seen.results))
+        self._seconds_for_tests = min(lab.limits.seconds, LEAST_SECONDS + SLOWDOWN * usual)
         self._runs: dict[tuple[str, tuple[Target, ...]], CheckRun] = {}
 
     @property
@@ -32,7 +36,8 @@ class Prober:
         key = commit, tuple(targets)
         if key not in self._runs:
             self._tree.move_to(commit)
-            self._runs[key] = run_targets(self._tree, self._recipe, targets)
+            timeout = self._seconds_for_tests if all(target.tests for target in targets) else None
+            self._runs[key] = run_targets(self._tree, self._recipe, targets, timeout=timeout)
         return self._runs[key]
 
     def run_all(self, commit: str) -> CheckRun:
@@ -114,6 +119,12 @@ def as_targets(subjects: Iterable[Subject]) -> tuple[Target, ...]:
 
 def as_subjects(targets: Iterable[Target]) -> list[Subject]:
     return [Subject(target.check, test) for target in targets for test in target.tests or [None]]
+
+
+def _working_seconds(result: CheckResult) -> float:
+    """Of a check that hung, only the tests that finished count."""
+    finished = (case.seconds for case in (result.tests or {}).values() if case.outcome == "passed")
+    return sum(finished) if result.timed_out else result.seconds
 
 
 def _reasons(result: CheckResult) -> set[str]:

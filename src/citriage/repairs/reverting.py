@@ -46,7 +46,7 @@ def narrow_revert(
 ) -> Narrowed:
     """`before` is a run of all the checks on `commit`."""
     with lab.tree(commit) as tree:
-        prober = Prober(tree, lab.recipe)
+        prober = Prober(lab, tree, before)
         narrower = Narrower(lab.repository, prober, policy, commit, targets)
         needed = narrower.mend(culprit)
         if needed is None:
