@@ -138,10 +138,16 @@ def little_room(monkeypatch):
     monkeypatch.setattr(reading, "WHOLE_BYTES", 1 << 17)
 
 
-@pytest.mark.parametrize(
-    "filler", [b"retry 7 failed, going on\n" * 200_000, b"x" * 5_000_000 + b"\n"], ids=["lines", "one line"]
-)
-def test_a_failure_deep_in_a_huge_log_is_found_in_little_memory(tmp_path, little_room, filler):
+FILLERS = {
+    "repeats": lambda: b"the request failed on try 7, and will be sent again\n" * 80_000,
+    "one line": lambda: b"x" * 5_000_000 + b"\n",
+    "long alarms": lambda: b"".join(b"it failed " + b"x" * size + b"\n" for size in range(30_000, 30_200)),
+}
+
+
+@pytest.mark.parametrize("kind", FILLERS)
+def test_a_failure_deep_in_a_huge_log_is_found_in_little_memory(tmp_path, little_room, kind):
+    filler = FILLERS[kind]()
     start, report, end = ("\n".join([*part, ""]).encode() for part in (LINES[:2], LINES[2:5], LINES[5:]))
     path = saved(tmp_path, start + filler + report + filler + end)
     expected = diagnose_text(CLEAN)

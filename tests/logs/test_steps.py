@@ -16,7 +16,7 @@ JOBS = {
 $ make check\n{CAUSE}\nsection_end:2:step_script\r\x1b[0KRunning after_script\n$ ./save\n{CLEAN_UP}
 ERROR: Job failed: exit code 2""",
     "travis": f"""travis_time:start:1\r\x1b[0K$ make setup\n{NOISE}\nThe command "make setup" exited with 0.
-$ make check\n{CAUSE}\nThe command "make check" exited with 2.\n$ ./save\n{CLEAN_UP}
+$ make check\n{CAUSE}\n"frob" exited with 4.\nThe command "make check" exited with 2.\n$ ./save\n{CLEAN_UP}
 Done. Your build exited with 1.""",
     "jenkins": f"""[shop] $ /bin/sh -xe /tmp/1.sh\n+ make setup\n{NOISE}\n[shop] $ /bin/sh -xe /tmp/2.sh
 + make check\n{CAUSE}\nBuild step 'Execute shell' marked build as failure\n{CLEAN_UP}\nFinished: FAILURE""",
@@ -27,6 +27,7 @@ Done. Your build exited with 1.""",
 
 @pytest.mark.parametrize("system", JOBS)
 def test_only_the_failed_step_decides(system):
+    assert diagnose_text(JOBS[system].replace("\r", "")) == diagnose_text(JOBS[system])
     diagnosis = diagnose_text(JOBS[system])
     assert (diagnosis.step, diagnosis.evidence[0].text) == ("make check", CAUSE)
     assert diagnosis.evidence[0].line == JOBS[system].split(CAUSE)[0].count("\n") + 1

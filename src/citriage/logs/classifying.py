@@ -180,7 +180,7 @@ def _empty_variable(log: Log, failure: Failure) -> Judgement | None:
 
 
 def _distant_clue(log: Log, failure: Failure) -> Judgement | None:
-    weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)[:WEAKER_LINES]]
+    weaker = [*islice(failure.step.scores, WEAKER_LINES), *step_end(failure.step)[: WEAKER_LINES // 2]]
     untried = [index for index in dict.fromkeys(weaker) if index not in failure.telling]
     best = max(_judgements(log, failure, untried), key=_strength, default=None)
     if not best or best.verdict.category in ("unknown", "flake"):

@@ -12,10 +12,11 @@ _STAMP = rb"\d\d\d\d-\d\d-\d\dT[\d:.]+Z"
 _TIME = re.compile(rb"\n\[?" + _STAMP + rb"\]?(?: \d\d[OE][ +]| ?)")
 _HAS_COLUMNS = re.compile(rb"\n++[^\t\n]++\t[^\t\n]*\t" + _STAMP)  # as `gh run view --log` prints
 _COLUMNS = re.compile(rb"\n[^\t\n]*\t[^\t\n]*\t")
-_FOLDS = {
-    b"travis_": re.compile(rb"travis_(?:time|fold):[^\r\n]*\r?"),
-    b"section_": re.compile(rb"section_(?:start|end):\d+:[^\r\n]*\r?"),
-}
+_FOLDS = (
+    re.compile(rb"travis_(?:time|fold):[^\r\n\x1b^]*\r?"),
+    re.compile(rb"section_(?:start|end):\d+:[^\r\n\x1b^]*\r?"),
+)
+_RETURN = ord("\r")  # as a number, it is found faster
 _STRAY = bytes([*range(9), 11, 12, *range(14, 27), *range(28, 32), 127])
 
 # What may stand before a tool's own line.
@@ -34,12 +35,12 @@ _LEADS = re.compile(b"\n" + _LEAD.pattern)
 def clean(lines: bytes) -> bytes:
     """Takes whole lines, each ended by a line feed."""
     text = b"\n" + (lines.replace(codecs.BOM_UTF8, b"") if b"\xef" in lines else lines)
+    for marker in _FOLDS:
+        text = marker.sub(b"", text)
     text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text)).translate(None, _STRAY)
     if _HAS_COLUMNS.match(text):
         text = _COLUMNS.sub(b"\n", text)
     text = _TIME.sub(b"\n", text)
-    for name, marker in _FOLDS.items():
-        text = marker.sub(b"", text) if name in text else text
     return redact_keys(_last_drawn(text) if b"\r" in text else text)[1:]
 
 
@@ -48,7 +49,7 @@ def _last_drawn(text: bytes) -> bytes:
     if b"\r" not in (text := text.replace(b"\r\n", b"\n")):
         return text
     return b"\n".join(
-        [line.rstrip().rpartition(b"\r")[2] if 13 in line else line for line in text.split(b"\n")]
+        [line.rstrip().rpartition(b"\r")[2] if _RETURN in line else line for line in text.split(b"\n")]
     )
 
 

@@ -53,14 +53,17 @@ class Log:
 
     def short(self, index: int) -> bytes:
         """Bare, and of a length that is cheap to capture from."""
-        line = self.bare[index]
-        return line if len(line) <= LONGEST_LINE else _ends(redact_bytes(line), LONGEST_LINE)
+        return shortened(self.bare[index])
 
     def show(self, indexes: Sequence[int], widths: Sequence[int]) -> list[str]:
         """Lines fit to leave the reader. They are cut after redaction, since half a secret is not recognised."""
         text = _ANNOTATION.sub(b"", b"\n".join([self.lines[index].rstrip() for index in indexes]))
         lines = redact_bytes(text).split(b"\n")
         return [as_text(_ends(line, width)) for line, width in zip(lines, widths, strict=False)]
+
+
+def shortened(line: bytes) -> bytes:
+    return line if len(line) <= LONGEST_LINE else _ends(redact_bytes(line), LONGEST_LINE)
 
 
 def _ends(line: bytes, width: int) -> bytes:

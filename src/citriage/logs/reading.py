@@ -4,16 +4,16 @@ import re
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import chain
 
 from citriage.logs.cleaning import clean, gist, without_leads
-from citriage.logs.log import Log
+from citriage.logs.log import Log, shortened
 from citriage.logs.signatures import recognise
 
 WHOLE_BYTES, WHOLE_LINES = 12 << 20, 250_000  # of the log's end
-THINNED_BYTES, THINNED_FLOOR = 8 << 20, 4 << 10  # kept of the rest: in all, and then from each further chunk
+THINNED_BYTES, THINNED_FLOOR = 8 << 20, 8 << 10  # kept of the rest: in all, and then from each further chunk
 LINE_END = 16 << 10  # kept of each end of a line that outgrows a chunk
-BEFORE, AFTER = 12, 30  # lines kept around a telling one
+BEFORE, AFTER = 12, 20  # lines kept around a telling one
 HEAD = 3000  # lines kept of the start, where set-up prints versions
 LINE_COST = 64  # bytes that a kept line takes beside its text
 MOST_GISTS = 200_000
@@ -69,34 +69,32 @@ class Thinned:
 
     def add(self, text: bytes) -> None:
         lines = text.split(b"\n")[:-1]
-        allowance = max(self._room // 8, THINNED_FLOOR)
-        wanted: set[int] = set()
         windows = self._windows(lines)
-        for window in windows:
-            fresh = [index for index in window if 0 <= index < len(lines) and index not in wanted]
-            cost = sum(len(lines[index]) + LINE_COST for index in fresh)
-            if allowance <= 0:
-                break
-            wanted.update(fresh)
-            allowance, self._room = allowance - cost, self._room - cost
-        self._owed = max((window.stop - len(lines) for window in windows), default=0)
-        self.lines += [lines[index] for index in sorted(wanted)]
-        self.numbers.extend(self.seen + 1 + index for index in sorted(wanted))
+        kept = sorted(self._within_allowance(lines, chain.from_iterable(windows)).items())
+        self._owed = max(window.stop for window in windows) - len(lines)
+        self.lines += [line for _, line in kept]
+        self.numbers.extend(self.seen + 1 + index for index, _ in kept)
         self.seen += len(lines)
+
+    def _within_allowance(self, lines: list[bytes], wanted: Iterable[int]) -> dict[int, bytes]:
+        kept: dict[int, bytes] = {}
+        floor = self._room - max(self._room // 8, THINNED_FLOOR)
+        for index in wanted:
+            if self._room <= floor:
+                break
+            if 0 <= index < len(lines) and index not in kept:
+                kept[index] = shortened(lines[index])
+                self._room -= len(kept[index]) + LINE_COST
+        return kept
 
     def _windows(self, lines: list[bytes]) -> list[range]:
         """The most telling first."""
         first = dict(zip(reversed(lines), range(len(lines) - 1, -1, -1), strict=True))
-        weighed = [(2.0, first[line], 0) for line in filter(_STEP_MARK.match, first)]
-        shapes = recognise(list(first))
-        for line, shape in compress(zip(first, shapes, strict=True), shapes):
-            if shape and shape.weight and self._is_new(line):
-                weighed.append((shape.weight, first[line], 1))
-        weighed.sort(key=lambda found: (-found[0], found[1]))
-        return [
-            range(self._owed),
-            *(range(at - BEFORE * wide, at + 1 + AFTER * wide) for _, at, wide in weighed),
-        ]
+        marks = [range(first[line], first[line] + 1) for line in filter(_STEP_MARK.match, first)]
+        shaped = zip(first, recognise(list(first)), strict=True)
+        alarms = [(-shape.weight, first[line]) for line, shape in shaped if shape and shape.weight]
+        new = [index for _, index in sorted(alarms) if self._is_new(lines[index])]
+        return [*marks, range(self._owed), *(range(index - BEFORE, index + AFTER) for index in new)]
 
     def _is_new(self, line: bytes) -> bool:
         if (key := hash(gist(line))) in self._known:

@@ -23,7 +23,7 @@ _GITHUB_MARK = re.compile(
 )
 _GITHUB_EXIT = b"\n##[error]Process completed with exit code"
 _ACTION = re.compile(rb"[\w.-]+/\S+@\S+")
-_TRAVIS_FAILURE = re.compile(rb'" (?:failed and )?exited with [1-9]\d*(?: during .*)?\.\n')
+_TRAVIS_VERDICT = re.compile(rb'" (?:failed and )?exited with (?P<status>\d+)(?: during \w*)?\.\n')
 _TRAVIS_STOP = re.compile(
     rb"\n(?:No output has been received in|The (?:job|log length has) exceeded the).*\n"
 )
@@ -93,12 +93,15 @@ def _github_step(text: bytes, name: bytes | None, start: int, end: int, errors: 
 
 def _travis(text: bytes) -> list[Step]:
     steps: list[Step] = []
-    for verdict in _TRAVIS_FAILURE.finditer(text):
-        floor = steps[-1].end if steps else 0
-        if (said := text.rfind(b'The command "', floor, verdict.start())) >= 0:
-            command = text[said + 13 : verdict.start()].partition(b"\n")[0]
+    searched = 0
+    for verdict in _TRAVIS_VERDICT.finditer(text):
+        said = text.rfind(b'The command "', searched, verdict.start())  # other tools say "exited with" too
+        if said >= 0 and verdict["status"] != b"0":
+            command = text[said : verdict.start()].partition(b'"')[2].partition(b"\n")[0]
+            floor = steps[-1].end if steps else 0
             start = max(floor, text.rfind(b"\n$ " + command.strip()[:60], floor, said))
-            steps.append(Step(command, start, start, text.find(b"\n", said + 1)))
+            steps.append(Step(command, start, start, text.find(b"\n", said)))
+        searched = verdict.end()
     return steps or _travis_without_verdict(text)
 
 
