@@ -91,3 +91,28 @@ def test_a_test_is_never_reverted(shop):
     narrowed = narrow(shop, shop.replace(TEST_FILE, "== 180", "== 190").commit("Expect more"))
     assert narrowed.proposal is None
     assert TEST_FILE in narrowed.reason
+
+
+def test_a_function_added_right_below_the_bug_survives(shop):
+    shop.replace(SOURCE, 'f"${price}"', 'f"{price}$"').append(SOURCE, "def free():\n    return 0")
+    assert changed_lines(narrow(shop, shop.commit("Add free"))) == [
+        '-    return f"{price}$"',
+        '+    return f"${price}"',
+    ]
+
+
+def test_a_hunk_is_cut_into_lines_to_spare_a_new_feature(shop):
+    shop.replace(SOURCE, "price * rate", "price * min(rate, 1)").break_discount()
+    shop.append(TEST_FILE, "def test_cap():\n    assert prices.discount(1, 200) == prices.discount(1, 100)")
+    assert changed_lines(narrow(shop, shop.commit("Cap"))) == [
+        "-    return price + cut",
+        "+    return price - cut",
+    ]
+
+
+def test_a_new_test_that_needs_the_guilty_line_does_not_make_the_old_one_outdated(shop):
+    shop.replace(SOURCE, "sum(prices)", "sum(map(int, prices), 1)")
+    shop.append(TEST_FILE, 'def test_text():\n    assert prices.total(["1"]) > 0')
+    narrowed = narrow(shop, shop.commit("Take text"))
+    assert (narrowed.proposal, narrowed.test_looks_outdated) == (None, False)
+    assert "test_text" in narrowed.reason

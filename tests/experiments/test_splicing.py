@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citriage.repairs.hunks import hunks_of, reverse
-from citriage.repairs.splicing import lines, splices, transplant
+from citriage.repairs.splicing import by_line, by_paragraph, lines, splices, transplant
 from citriage.workspace.repository import Repository
 from support.repos import Repo
 
@@ -11,9 +11,9 @@ TEXTS = st.lists(st.sampled_from([b"a\n", b"b\n", b"c c\r\n", b"\n", b"\xff\n"])
 BODY = "".join(f"line {number}\n" for number in range(20))
 
 
-@given(TEXTS, TEXTS)
-def test_splices_turn_one_text_into_the_other(old, new):
-    for splice in reversed(splices(old, new)):
+@given(TEXTS, TEXTS, st.sampled_from([by_line, by_paragraph]))
+def test_splices_turn_one_text_into_the_other_however_they_are_cut(old, new, cut):
+    for splice in reversed([part for whole in splices(old, new) for part in cut(whole, old)]):
         old = splice.on(old)
     assert old == new
 
@@ -85,5 +85,5 @@ def test_a_commit_is_reversed_on_later_code(tmp_path, start, culprit, later, rev
     repo = Repo(tmp_path / "repo", start)
     commit, head = repo.commit("Culprit", culprit), repo.commit("Later", later)
     repository = Repository.open(repo.path)
-    result = reverse(repository, hunks_of(repository, commit), head)
+    result = reverse(repository, hunks_of(repository, commit, by_paragraph), head)
     assert repository.read_many(result, repository.files(result)) == reversed_

@@ -1,17 +1,19 @@
 """Splits a commit into hunks, and reverses any of them on a later commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
 from citriage.experiments.lineage import parents_of
 from citriage.gate.paths import is_ci, is_lock, is_manifest, is_source, is_test
-from citriage.repairs.splicing import Splice, find_moved, lines, overwrite, splices, transplant
+from citriage.repairs.splicing import Pieces, Splice, find_moved, lines, overwrite, splices, transplant
 from citriage.workspace.repository import Repository
 
 MAX_FILE_BYTES = 2**20
 """A larger file is reversed whole."""
+
+Cut = Callable[[Splice, Pieces], list[Splice]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Hunk:
         return not self.reversal.new if self.reversal else self.old_path is None
 
 
-def hunks_of(repository: Repository, commit: str) -> list[Hunk]:
+def hunks_of(repository: Repository, commit: str, cut: Cut) -> list[Hunk]:
     """All but those of tests, CI and dependencies, which no revert may touch."""
     parent = parents_of(repository, commit)[0]
     moves = [move for move in _moves(repository, parent, commit) if not any(map(_is_off_limits, move))]
@@ -38,7 +40,7 @@ def hunks_of(repository: Repository, commit: str) -> list[Hunk]:
     return [
         hunk
         for old_path, path in moves
-        for hunk in _split(Hunk(commit, path, None, old_path), old.get(old_path), new.get(path))
+        for hunk in _split(Hunk(commit, path, None, old_path), old.get(old_path), new.get(path), cut)
     ]
 
 
@@ -66,12 +68,17 @@ def _moves(repository: Repository, base: str, commit: str) -> Iterator[tuple[str
         yield path, next(fields) if status.startswith("R") else path
 
 
-def _split(whole: Hunk, old: bytes | None, new: bytes | None) -> list[Hunk]:
+def _split(whole: Hunk, old: bytes | None, new: bytes | None, cut: Cut) -> list[Hunk]:
     if old is None:
         return [Hunk(whole.commit, whole.path)] if new is not None else []
     if new is None or b"\0" in old + new or len(old + new) > MAX_FILE_BYTES:
         return [whole]
-    edits = [Hunk(whole.commit, whole.path, splice) for splice in splices(lines(new), lines(old))]
+    then = lines(new)
+    edits = [
+        Hunk(whole.commit, whole.path, part)
+        for splice in splices(then, lines(old))
+        for part in cut(splice, then)
+    ]
     return edits if whole.old_path == whole.path else [*edits, whole]
 
 

@@ -12,7 +12,8 @@ from citriage.experiments.tracing import Tracer
 from citriage.gate.comparison import Subject
 from citriage.gate.inspection import find_changed_tests
 from citriage.gate.policy import Policy
-from citriage.repairs.hunks import Hunk, hunks_of, reverse
+from citriage.repairs.hunks import Cut, Hunk, hunks_of, reverse
+from citriage.repairs.splicing import by_line, by_paragraph
 from citriage.workspace.repository import Repository
 
 MAX_CULPRITS = 3
@@ -40,14 +41,23 @@ class Narrower:
         """Where reversing one culprit is not enough, looks for another behind it."""
         suspect: str | None = culprit
         while suspect and suspect not in self.hunks and lineage.parents_of(self._repository, suspect):
-            self.hunks[suspect] = self._source_hunks(suspect)
+            self.hunks[suspect] = self._source_hunks(suspect, by_paragraph)
             if needed := self.fewest():
                 return needed
             suspect = self._next_culprit() if len(self.hunks) < MAX_CULPRITS else None
         return None
 
     def fewest(self, guards: Sequence[Subject] = ()) -> list[Hunk] | None:
-        """`guards` are green now, and must stay so."""
+        """`guards` are green now, and must stay so. Where good and bad share a hunk, it is cut into lines."""
+        if needed := self._search(guards):
+            return needed
+        coarse, self.hunks = self.hunks, {each: self._source_hunks(each, by_line) for each in self.hunks}
+        if self.hunks != coarse and (needed := self._search(guards)):
+            return needed
+        self.hunks = coarse
+        return None
+
+    def _search(self, guards: Sequence[Subject]) -> list[Hunk] | None:
         enough = next((hunks for hunks in self._guesses() if self._suffices(hunks, guards)), None)
         return enough and shrink(enough, lambda hunks: self._suffices(hunks, guards))
 
@@ -55,9 +65,9 @@ class Narrower:
         depth = {culprit: lineage.depth_of(self._repository, culprit) for culprit in self.hunks}
         return reverse(self._repository, sorted(hunks, key=lambda hunk: -depth[hunk.commit]), commit)
 
-    def _source_hunks(self, culprit: str) -> list[Hunk]:
+    def _source_hunks(self, culprit: str, cut: Cut) -> list[Hunk]:
         """Tests also live inside source files, as Rust's and doctests do."""
-        hunks = sorted(hunks_of(self._repository, culprit), key=self._rank)[:MAX_HUNKS]
+        hunks = sorted(hunks_of(self._repository, culprit, cut), key=self._rank)[:MAX_HUNKS]
 
         def files_with_changed_tests(some: list[Hunk]) -> set[str]:
             undone = reverse(self._repository, some, culprit)

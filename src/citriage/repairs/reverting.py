@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
-from citriage.experiments.probing import Prober, case_of, verdict_on
+from citriage.experiments.probing import Prober, as_targets, case_of, verdict_on
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject, compare, failures
+from citriage.gate.inspection import find_changed_tests
 from citriage.gate.judge import judge_change
 from citriage.gate.paths import is_lock, is_manifest, is_test
 from citriage.gate.policy import Policy
@@ -32,7 +33,7 @@ class Narrowed(Frozen):
     culprits: tuple[str, ...] = ()
     """The commits that the guilty hunks come from."""
     test_looks_outdated: bool = False
-    """The code was changed on purpose, or the test itself was. A person must choose between them."""
+    """The culprit changed behaviour on purpose, and updated other tests to match. A person must choose."""
 
 
 def narrow_revert(
@@ -101,12 +102,28 @@ class _Revert:
 
     def _at_odds(self, needed: Sequence[Hunk], broken: Sequence[Subject]) -> Narrowed:
         conflict = f"Reversing {self._what(needed)} would mend it, but would break {listed(broken)}"
-        if any(self._came_with_culprit(each, self.before) for each in broken):
+        if any(self._updated_a_test(culprit, broken) for culprit in self._shares(needed)):
             reason = (
                 f"{conflict}, changed with it. The change looks deliberate, and the failing test outdated."
             )
             return self._answer(needed, reason).but(test_looks_outdated=True)
         return self._answer(needed, f"{conflict}.")
+
+    def _updated_a_test(self, culprit: str, broken: Sequence[Subject]) -> bool:
+        """Whether it made an old test expect something else. A new test only shows a new feature."""
+        tests = [subject for subject in broken if subject.test]
+        parent = lineage.parents_of(self.repository, culprit)[0]
+        as_they_were = self.prober.run(parent, as_targets(tests))
+        as_updated = self.prober.run(lineage.carry_tests(self.repository, culprit, parent), as_targets(tests))
+        inline = {
+            each.file
+            for each in find_changed_tests(self.repository, parent, culprit)
+            if not is_test(each.file)
+        }
+        old = [(test, case_of(test, as_they_were)) for test in tests if verdict_on(test, as_they_were)]
+        return any(
+            verdict_on(test, as_updated) is False or (case and case.file in inline) for test, case in old
+        )
 
     def _propose(self, needed: Sequence[Hunk]) -> Narrowed:
         patch = self.repository.diff(self.before.commit, self._commit(needed))

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import groupby, product
 from typing import NamedTuple
 
 _TOKEN = re.compile(rb"\w+|[ \t]+|.", re.DOTALL)
 MAX_TOKENS = 4000
 """Comparing word by word takes quadratic time at worst."""
+MAX_PAIRS = 200
 
 Pieces = Sequence[bytes]
 
@@ -33,6 +35,33 @@ def splices(old: Pieces, new: Pieces) -> list[Splice]:
     return [
         Splice(start, end, tuple(new[low:high])) for tag, start, end, low, high in steps if tag != "equal"
     ]
+
+
+def by_paragraph(splice: Splice, then: Pieces) -> list[Splice]:
+    """Parts a changed passage from whole paragraphs, such as a new function, that were added beside it."""
+    runs = groupby(range(splice.start, splice.end), key=lambda line: bool(then[line].strip()))
+    paragraphs = [list(run) for has_text, run in runs if has_text]
+    if len(paragraphs) < 2 or not splice.new or not all(map(bytes.strip, splice.new)):
+        return [splice]
+    changed = max(paragraphs, key=lambda run: _likeness(then[run[0] : run[-1] + 1], splice.new))
+    start, end = changed[0], changed[-1] + 1
+    return _not_empty(
+        Splice(splice.start, start, ()), Splice(start, end, splice.new), Splice(end, splice.end, ())
+    )
+
+
+def by_line(splice: Splice, then: Pieces) -> list[Splice]:
+    """Pairs each replaced line with its likest replacement."""
+    pairs = list(product(range(splice.start, splice.end), range(len(splice.new))))
+    if not 1 < len(pairs) <= MAX_PAIRS:
+        return [splice]
+    line, twin = max(pairs, key=lambda pair: _likeness([then[pair[0]]], [splice.new[pair[1]]]))
+    parts = _not_empty(
+        Splice(splice.start, line, splice.new[:twin]),
+        Splice(line, line + 1, (splice.new[twin],)),
+        Splice(line + 1, splice.end, splice.new[twin + 1 :]),
+    )
+    return [piece for part in parts for piece in by_line(part, then)]
 
 
 def transplant(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
@@ -61,6 +90,15 @@ def overwrite(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
         return None
     shift = stands.start - was.start
     return Splice(splice.start + shift, splice.end + shift, splice.new)
+
+
+def _not_empty(*parts: Splice) -> list[Splice]:
+    return [part for part in parts if part.start < part.end or part.new]
+
+
+def _likeness(one: Pieces, other: Pieces) -> float:
+    words, others = (_TOKEN.findall(b"".join(side)) for side in (one, other))
+    return SequenceMatcher(None, words, others).quick_ratio()
 
 
 def _locate(splice: Splice, then: Pieces, now: Pieces) -> tuple[slice, slice]:
