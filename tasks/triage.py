@@ -6,11 +6,12 @@ from prefect import task
 
 from citriage.agents.budget import Budget
 from citriage.checks.model import CheckRun
-from citriage.gate.proof import run_all
+from citriage.frozen import digest
 from citriage.progress import say
 from citriage.triage import classifying, combining
 from citriage.triage.accounting import distinct, open_causes
 from citriage.triage.case import Case, Stage
+from citriage.triage.collecting import past_flakes
 from citriage.triage.finding import Finding
 from citriage.triage.inquiry import Inquiry
 from citriage.triage.matching import is_reproduced
@@ -25,7 +26,7 @@ from .kit import NODE
 def collect(case: Case) -> Stage:
     """Sets the failing commit up, and runs its checks."""
     say("checks", f"running those from {case.intake.recipe.origin}")
-    checks = case.journal.step("checks", CheckRun, lambda: run_all(case.lab, case.intake.commit))
+    checks = case.collected().checks
     red = ", ".join(result.name for result in checks.red)
     say("checks", f"red: {red}" if red else "all green", done=True)
     return Stage(case, checks)
@@ -69,8 +70,12 @@ def combine(stage: Stage, trials: Sequence[Trial]) -> Stage:
         keep_proof(case.journal.store, case.intake, finding)
     say("combine", f"proven fixes to gate together: {len(proven)}")
     combined = combining.combine(stage, findings)
-    say("combine", "all green" if combined.checks.green else "some checks are still red", done=True)
-    return stage.then(combined.checks, combined.findings)
+    checks = combined.checks
+    if flaky := sorted(test.name for finding in combined.findings for test in finding.failure.flaky):
+        step = f"past-flakes-{digest(checks.commit, flaky)}"
+        checks = case.journal.step(step, CheckRun, lambda: past_flakes(case.lab, combined.checks, flaky))
+    say("combine", "all green" if checks.green else "some checks are still red", done=True)
+    return stage.then(checks, combined.findings)
 
 
 def out_of_passes(stage: Stage) -> list[Finding]:
@@ -103,5 +108,5 @@ def conclude(stage: Stage, findings: Sequence[Finding], budget: Budget) -> Repor
         costs=budget.by_node(),
         alerts=(f"The models were stopped: {budget.refusal}.",) if budget.refusal else (),
         checks=case.intake.recipe.origin,
-        not_run=case.intake.recipe.not_run,
+        not_run=case.collected().gaps,
     )

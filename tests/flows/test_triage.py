@@ -4,9 +4,9 @@ import pytest
 
 from citriage.errors import StateError
 from citriage.state.folder import local_store
-from citriage.triage import classifying, inquiry
+from citriage.triage import classifying, collecting, inquiry
 from citriage.triage.runs import recent_runs
-from support.shop import BROKEN, CONFIG, PRICES, TEST, passes_in_a_fresh_clone, regressed_shop, shop
+from support.shop import BROKEN, CONFIG, PRICES, TEST, WORKFLOW, passes_in_a_fresh_clone, regressed_shop, shop
 
 
 def branches(repo):
@@ -87,24 +87,40 @@ def test_a_failure_left_when_the_passes_end_is_never_called_fixed(run, tmp_path,
     assert (report.status, report.failures[-1].failed_tests) == ("partly_fixed", (TEST,))
 
 
-def test_a_flaky_test_leaves_the_run_green_and_is_not_touched(run, tmp_path, monkeypatch):
-    flaky = "import random\n\ndef test_luck():\n    assert random.random() < 0.6\n"
-    repo = shop(tmp_path, {"tests/test_luck.py": flaky})
-    from citriage.tasks import triage
+@pytest.fixture
+def luck(monkeypatch):
+    """A flaky test, which is seen to fail in the first run."""
 
-    def until_red(lab, commit, run_all=triage.run_all):
-        return next(checks for checks in iter(lambda: run_all(lab, commit), None) if checks.red)
+    def until_it_fails(lab, intake):
+        runs = iter(lambda: collecting.first_run(lab, intake), None)
+        return next(each for each in runs if each.checks.results[0].failed_tests)
 
-    monkeypatch.setattr(triage, "run_all", until_red)
-    report = run(repo)
+    monkeypatch.setattr("citriage.triage.case.first_run", until_it_fails)
+    monkeypatch.setattr(collecting, "TRIES_PAST_A_FLAKE", 20)
+    return {"tests/test_luck.py": "import random\n\ndef test_luck():\n    assert random.random() < 0.75\n"}
+
+
+def test_a_flaky_test_leaves_the_run_green_and_is_not_touched(run, tmp_path, luck):
+    report = run(shop(tmp_path, luck))
     (failure,) = report.failures
-    assert (report.status, report.branch, failure.category, failure.outcome) == (
-        "green",
-        None,
-        "flake",
-        "flaky",
-    )
+    assert (report.status, report.branch) == ("green", None)
+    assert (failure.category, failure.outcome) == ("flake", "flaky")
     assert 0 < failure.flaky[0].failures < failure.flaky[0].runs
+
+
+def test_a_flaky_test_does_not_hide_a_later_command_of_its_check(run, tmp_path, luck):
+    config = CONFIG.replace('cacheprovider"', 'cacheprovider && ls src/missing.py"')
+    assert run(shop(tmp_path, luck | {"citriage.toml": config})).status == "needs_human"
+
+
+def test_a_job_that_cannot_be_repeated_here_is_diagnosed_and_says_why(run, tmp_path):
+    workflow = WORKFLOW.replace("ubuntu", "windows")
+    repo = shop(tmp_path, {"citriage.toml": None, ".github/workflows/ci.yml": workflow})
+    log = f"Complete job name: test\nFAILED {TEST} - assert 12 == 8\n##[error]Process completed with exit code 1.\n"
+    (tmp_path / "ci.log").write_text(log)
+    (failure,) = run(repo, log=str(tmp_path / "ci.log")).failures
+    assert (failure.outcome, failure.failed_tests) == ("escalated", (TEST,))
+    assert "windows" in failure.summary.lower()
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def _carried(repository: Repository, base: str, commit: str, onto: str) -> str:
 
 
 def _gated_again(case: Case, report: Report, before: CheckRun, candidate: str, tip: str) -> str:
-    first = case.journal.step("checks", CheckRun, lambda: run_all(case.lab, report.commit))
+    first = case.collected().checks
     fixed = {failure.fingerprint for failure in report.failures if failure.outcome == "fixed"}
     if not fixed:
         return f"The branch had moved; this is the same change on {tip[:10]}."

@@ -7,6 +7,7 @@ from citriage.agents.loop import Agents
 from citriage.checks.model import CheckRun
 from citriage.frozen import Frozen
 from citriage.state.journal import Journal
+from citriage.triage.collecting import Collected, first_run
 from citriage.triage.finding import Finding
 from citriage.triage.intake import Intake
 from citriage.triage.memory import Memory
@@ -30,6 +31,9 @@ class Case:
         self.intake, self.rules, self.lab, self.journal, self.agents = intake, rules, lab, journal, agents
         self.memory = Memory(journal.store, lab.repository.key)
         self.log = RunLog(journal, lab.repository, intake.commit)
+
+    def collected(self) -> Collected:
+        return self.journal.step("collect", Collected, lambda: first_run(self.lab, self.intake))
 
 
 class Stage:

@@ -117,11 +117,11 @@ def blamed(inquiry: Inquiry, failure: Failure) -> Failure:
 def _findings(inquiry: Inquiry) -> str:
     if inquiry.reproduced:
         return f"{inquiry.history().summary} No release of a dependency explains it."
-    recipe = inquiry.case.lab.recipe
-    gaps = listed([f"{step.name} ({step.reason})" for step in recipe.not_run])
-    return f"It does not fail here, with the checks from {recipe.origin}" + (
-        f", less {gaps}." if gaps else "."
-    )
+    gaps = listed([f"{gap.name} ({gap.reason})" for gap in inquiry.case.collected().gaps])
+    if not inquiry.stage.checks.results:
+        return f"It cannot be repeated here: {gaps}."
+    unlike = f" Not as in CI: {gaps}." if gaps else ""
+    return f"It does not fail here, with the checks from {inquiry.case.lab.recipe.origin}.{unlike}"
 
 
 def _doubted(inquiry: Inquiry, failure: Failure) -> Failure:

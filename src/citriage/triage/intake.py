@@ -1,13 +1,11 @@
 """Everything that is known of a failure before a check is run."""
 
-from pathlib import Path
-
 from citriage import logs
 from citriage.errors import InputError
 from citriage.frozen import Frozen, digest
 from citriage.gate.policy import Policy, load_policy
-from citriage.recipe.finding import find_recipe
-from citriage.recipe.model import Recipe
+from citriage.recipe.finding import NotReproducible, find_recipe
+from citriage.recipe.model import NotRun, Recipe
 from citriage.state.store import Store
 from citriage.triage.cause import Cause
 from citriage.triage.matching import reported_causes
@@ -42,13 +40,22 @@ def local_intake(
     green = repository.resolve(last_green) if last_green else None
     if green and repository.plumbing.ask("merge-base", "--is-ancestor", green, commit) is None:
         raise InputError(f"--last-green {last_green} is not an ancestor of HEAD")
+    # Each is read once, since it may be a pipe.
+    red_log, green_log = (logs.read_text(path) if path else None for path in (log, passing))
+    reported = reported_causes(logs.diagnose_text(red_log, green_log)) if red_log else ()
+    try:
+        recipe = find_recipe(repository, commit, log=red_log)
+    except NotReproducible as obstacle:
+        if not reported:
+            raise
+        recipe = Recipe(origin="no job", checks=(), not_run=(NotRun(name="the job", reason=str(obstacle)),))
     return Intake(
         origin=repository.origin,
         commit=commit,
         policy=load_policy(repository, commit),
-        recipe=find_recipe(repository, commit, log=logs.read_text(Path(log)) if log else None),
-        reported=reported_causes(logs.diagnose(log, passing)) if log else (),
-        passing_log=logs.read_text(Path(passing)) if passing else None,
+        recipe=recipe,
+        reported=reported,
+        passing_log=green_log,
         last_green=green,
     )
 
