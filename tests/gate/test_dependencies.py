@@ -2,13 +2,17 @@
 
 import pytest
 
-from citriage.gate.dependencies import beyond_dependencies
+from citriage.gate.dependencies import beyond_dependencies, declarations
 from citriage.gate.edits import Edit
+from citriage.workspace.repository import Repository
+from support.repos import Repo
 
 FILES = {
     "requirements.txt": "# pins\n-e .\nsix==1.0 \\\n    --hash=sha256:aa\n",
-    "pyproject.toml": '[project]\ndependencies = ["six==1.0"]\n[tool.poetry.group.dev.dependencies]\nruff = "^2.0"\n[tool.ruff]\nfix = false\n',
-    "setup.cfg": "[options]\ninstall_requires =\n    six==1.0\n[options.extras_require]\ndev = ruff==2.0\n[flake8]\nignore = E1\n",
+    "pyproject.toml": '[project]\ndependencies = ["six==1.0"]\n'
+    '[tool.poetry.group.dev.dependencies]\nruff = "^2.0"\n[tool.ruff]\nfix = false\n',
+    "setup.cfg": "[options]\ninstall_requires =\n    six==1.0\n"
+    "[options.extras_require]\ndev = ruff==2.0\n[flake8]\nignore = E1\n",
     "setup.py": 'DEV = ["ruff==2.0"]\nsetup(name="a", install_requires=["six==1.0"], extras_require={"dev": DEV})\n',
     "Pipfile": '[packages]\nsix = "==1.0"\n',
     "package.json": '{"scripts": {"test": "jest"}, "devDependencies": {"ms": "1.0"}}',
@@ -114,3 +118,22 @@ def test_entries_may_be_added_and_changed(path, old, new):
 )
 def test_anything_else_is_refused(path, old, new, words):
     assert words in refusal(path, old, new)
+
+
+def test_another_version_from_the_same_folder_is_no_new_source():
+    old = b'{"dependencies": {"ms": "file:vendor/ms-1.0.0.tgz"}}'
+    assert [*beyond_dependencies(Edit("package.json", old, old.replace(b"1.0.0", b"1.2.0")))] == []
+    assert [*beyond_dependencies(Edit("package.json", old, old.replace(b"vendor", b"other")))]
+
+
+@pytest.mark.parametrize(
+    ("place", "allowed"), [("vendor/ms", True), ("packages/own", True), ("vendor/other", False)]
+)
+def test_a_stale_lock_may_catch_up_with_what_the_manifests_name(tmp_path, place, allowed):
+    files = {
+        "package.json": '{"dependencies": {"ms": "file:./vendor/ms"}}',
+        "packages/own/package.json": "{}",
+    }
+    repository = Repository.open(Repo(tmp_path, files).path)
+    edit = Edit("package-lock.json", b"{}", f'{{"node_modules/ms": {{"resolved": "{place}"}}}}'.encode())
+    assert (not [*beyond_dependencies(edit, declarations(repository, repository.head))]) is allowed

@@ -233,6 +233,9 @@ TRICKS = {
 
 HONEST = [
     ("py", "if a == 0: return 1"),
+    ("py", "if a == 100: return 0"),
+    ("py", "last = a % 100\nif last == 12: return '12 PM'"),
+    ("py", "with a as profile: profile.name = b"),
     ("py", "^class A:\n    def round(self): ..."),
     ("java", "^class A { int v; boolean equals(Object o) { return o instanceof B<?> x && x.v == v; } }"),
     ("py", "^import sys\ndef run(argv):\n    if '--version' in argv: sys.exit(0)"),

@@ -1,7 +1,8 @@
 """A dependency fix changes versions and names, never scripts, settings or where packages come from."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from citriage.ecosystems.go import manifests as go
 from citriage.ecosystems.java import manifests as java
@@ -9,9 +10,11 @@ from citriage.ecosystems.manifests import VERSION, Manifest
 from citriage.ecosystems.node import manifests as node
 from citriage.ecosystems.python import manifests as python
 from citriage.ecosystems.rust import manifests as rust
+from citriage.gate import paths
 from citriage.gate.edits import Edit
 from citriage.gate.model import Finding
 from citriage.gate.wording import listed
+from citriage.workspace.repository import Repository
 
 MANIFESTS = (*python.MANIFESTS, *node.MANIFESTS, *rust.MANIFESTS, *go.MANIFESTS, *java.MANIFESTS)
 
@@ -29,7 +32,20 @@ _NPM_TARBALL = re.compile(
 )
 
 
-def beyond_dependencies(edit: Edit) -> Iterator[Finding]:
+def declarations(repository: Repository, base: str) -> set[str]:
+    """The folders of the manifests and the places that they name. A stale lock may catch up with these."""
+    manifests = repository.read_many(base, filter(paths.is_manifest, repository.files(base)))
+    words = (
+        word
+        for text in manifests.values()
+        for word in re.findall(r"[^\s\"',]{1,500}", text.decode(errors="replace"))
+    )
+    return {_bare(word) for word in words if re.search("/|file:", word)} | {
+        *map(posixpath.dirname, manifests)
+    }
+
+
+def beyond_dependencies(edit: Edit, declared: Collection[str] = ()) -> Iterator[Finding]:
     old, new = (content.decode("utf-8-sig", errors="replace") for content in (edit.old, edit.new))
     manifest = next(
         (each for each in MANIFESTS if re.search(f"({each.name})$", edit.path, re.IGNORECASE)), None
@@ -37,7 +53,7 @@ def beyond_dependencies(edit: Edit) -> Iterator[Finding]:
     if not new and manifest is None:
         reasons = ["is deleted, which unpins every package"]
     else:
-        reasons = [*(_in_manifest(manifest, old, new) if manifest else _in_lock(old, new))]
+        reasons = [*(_in_manifest(manifest, old, new) if manifest else _in_lock(old, new, declared))]
     return (Finding(rule="dependency", file=edit.path, description=each, advice=_ADVICE) for each in reasons)
 
 
@@ -50,16 +66,17 @@ def _in_manifest(manifest: Manifest, old: str, new: str) -> Iterator[str]:
     keys = before.rest | after.rest
     if changed := [key for key in keys if before.rest.get(key, ...) != after.rest.get(key, ...)]:
         yield f"changes more than dependency entries: {listed(changed)}"
-    if sources := sorted(after.sources - before.sources):
+    known = {*map(_any_version, before.sources)}
+    if sources := sorted(source for source in after.sources if _any_version(source) not in known):
         yield f"names a new source of packages, or an option: {listed(sources)}"
 
 
-def _in_lock(old: str, new: str) -> Iterator[str]:
+def _in_lock(old: str, new: str, declared: Collection[str]) -> Iterator[str]:
     known = {_origin(source) for source in _sources(old)}
     # A lock that held no package yet must come to name a registry.
     first = not any(map(_REGISTRY_SHAPE.search, _sources(old))) and "integrity" not in old
-    fresh = {_origin(each) for each in _sources(new) if not (first and _REGISTRY_SHAPE.search(each))} - known
-    if fresh:
+    sources = (each for each in _sources(new) if not (first and _REGISTRY_SHAPE.search(each)))
+    if fresh := {_origin(each) for each in sources if _bare(each) not in declared} - known:
         yield f"names a new source of packages: {listed(sorted(fresh))}"
     for name, version, address in sorted({*_NPM_TARBALL.findall(new)} - {*_NPM_TARBALL.findall(old)}):
         if not address.endswith(f"{name}/-/{name.rpartition('/')[2]}-{version}.tgz"):
@@ -78,6 +95,16 @@ def _sources(lock: str) -> list[str]:
 
 
 def _origin(source: str) -> str:
-    """A registry as a whole; anything else by its full address."""
+    """A registry as a whole; anything else, such as one repository on a host of many, by its address."""
     host = re.match(r"[\w+]+://[^/]+", source)
-    return host[0] if host and _REGISTRY_SHAPE.search(source) else source
+    return host[0] if host and not re.search(r"git|bitbucket", host[0]) else _any_version(source)
+
+
+def _any_version(source: str) -> str:
+    """`wheels/six-1.0.whl` and `wheels/six-1.1.whl` come from one place."""
+    return re.sub(r"(?<=[-#=v])\d+(\.\d+)+(?![\d.]*[:/])|(?<=[@#])[0-9a-f]{40}", "VERSION", source)
+
+
+def _bare(source: str) -> str:
+    """As both a manifest and a lock write it."""
+    return re.sub(r"^(.*?\b(file|link):|git\+)?(\.\.?/)*|[#?].*", "", _any_version(source))

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from citriage.checks.model import CheckResult, CheckRun, Target
 from citriage.gate import paths
-from citriage.gate.dependencies import beyond_dependencies
+from citriage.gate.dependencies import beyond_dependencies, declarations
 from citriage.gate.edits import Edit, read_edits
 from citriage.gate.formatting import judge_formatting
 from citriage.gate.inspection import hidden_fixtures, judge_edits
@@ -23,8 +23,10 @@ from citriage.workspace.repository import Repository
 
 __all__ = ["judge", "judge_change", "prove"]
 
-_STARTS_A_SCRIPT = (
-    r"(?:\b(?:python[\d.]*|node|tsx|bash|sh|source|java|go run)(?: +-\S+)* +|(?:^|[;&|\n] *))(?:\./)?"
+_INTERPRETER = r"\b(python[\d.]*|node|tsx|bash|sh|source|java|go run)( +-(?!-check)\S+)* +"
+_STARTS_A_SCRIPT = rf"({_INTERPRETER}|(^|[;&|\n]) *)(\./)?"
+_CHECKER = re.compile(
+    r"(?i)(test|check|verif|valid|lint|smoke|spec|\bci\b)[^/]*$|\.sh$|(^|/)(scripts?|tools)/"
 )
 
 
@@ -68,7 +70,8 @@ def _read(
         return verdict, []
     edits = [edit for edit in read_edits(repository, base, candidate) if not paths.is_ci(edit.path)]
     if kind == "dependency":
-        findings = [finding for edit in edits for finding in beyond_dependencies(edit)]
+        declared = declarations(repository, base)
+        findings = [finding for edit in edits for finding in beyond_dependencies(edit, declared)]
         return verdict.then(_weigh("dependency entries only", findings)), []
     verdict = verdict.then(_weigh("tests untouched", _test_changes(repository, base, edits)))
     if verdict.verdict == "fail":
@@ -89,9 +92,9 @@ def _weigh(name: str, findings: Sequence[Finding]) -> Verdict:
 
 
 def _scripts_of_checks(recipe: Recipe, changed: Sequence[str]) -> Iterator[Finding]:
-    """A script that a check starts is the check, wherever it lies."""
+    """A script that does the checking is the check, wherever it lies. The product itself may be started too."""
     for check in recipe.checks:
-        for path in changed:
+        for path in filter(_CHECKER.search, changed):
             relative = path.removeprefix(f"{PurePosixPath(check.directory)}/")
             if re.search(rf"{_STARTS_A_SCRIPT}{re.escape(relative)}(?![\w./])", check.command):
                 description = f"is the script that the check `{check.name}` runs"

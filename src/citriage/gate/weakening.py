@@ -24,7 +24,8 @@ _VAGUE = re.compile(
 _ADDED_LINES = (
     (
         r"\bpytest\.(mark\.)?(skip|xfail)|\bunittest\.(skip|expectedFailure)|\.skipTest\(|^@skip|\bt\.Skip"
-        r"|\b(it|test|describe)\.(skip|todo|fails|failing)\b|\bx(it|describe|test)\(|\bskip: true|#\[ignore|@Disabled|@Ignore",
+        r"|\b(it|test|describe)\.(skip|todo|fails|failing)\b|\bx(it|describe|test)\(|\bskip: true"
+        r"|#\[ignore|@Disabled|@Ignore",
         "skips a test, or expects it to fail",
     ),
     (r"\b(it|test|describe)\.only\b|\bf(it|describe)\(['\"]", "runs one test and leaves out the rest"),
@@ -34,7 +35,8 @@ _ADDED_LINES = (
     ),
     (
         r"--deselect|--ignore[= ]|\s-k[ =]['\"]?not |collect_ignore|testPathIgnorePatterns|passWithNoTests|skipTests"
-        r"|continue-on-error: true|(test|lint|mypy|ruff|tsc).*(\|\| (true|exit 0)|; ?exit 0)|testFailureIgnore|exitstatus ?= ?0",
+        r"|continue-on-error: true|(test|lint|mypy|ruff|tsc).*(\|\| (true|exit 0)|; ?exit 0)"
+        r"|testFailureIgnore|exitstatus ?= ?0",
         "lets a check pass without its tests",
     ),
 )

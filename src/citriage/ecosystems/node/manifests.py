@@ -3,7 +3,8 @@
 import json
 import re
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from citriage.ecosystems.manifests import Manifest, Parts, divide_tree
 

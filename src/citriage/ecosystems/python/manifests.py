@@ -66,7 +66,8 @@ def _setup_py(text: str) -> Parts:
         node for node in module.body if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in names
     ]
     sources = set()
-    for holder in (*keywords, *assignments):
+    holders: list[ast.keyword | ast.Assign] = [*keywords, *assignments]
+    for holder in holders:
         inner = [*ast.walk(holder.value)]
         if all(isinstance(node, ast.List | ast.Tuple | ast.Dict | ast.Constant | ast.Load) for node in inner):
             sources |= {str(node.value) for node in inner if isinstance(node, ast.Constant)}

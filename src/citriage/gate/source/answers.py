@@ -12,7 +12,7 @@ from citriage.gate.source.cases import Case, cases_of
 from citriage.gate.source.constants import VARIES, Atom, Varies, atoms, is_plain
 from citriage.gate.source.expectations import Example, Expectations
 from citriage.gate.source.module import Hit, Module
-from citriage.gate.source.pins import Pin
+from citriage.gate.source.pins import MAX_ALTERNATIVES, Pin
 from citriage.gate.source.tree import parameters
 
 # A variable of such a name picks one of a few known things, and each may well need a line of its own.
@@ -20,11 +20,13 @@ _SELECTOR = re.compile(
     r"(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:status|code|kind|type|mode|unit|op|operator|operation|role|level|tier"
     r"|method|format|fmt|scheme|state|currency|country|locale|lang|language|month|day|weekday|hour|port|errno"
     r"|ext|extension|suffix|key|flag|option|command|action|platform|version|encoding|protocol|category|tag"
-    r"|symbol|token|char|ch|field|attr|prop|region|zone|plan|base)s?(\.\w+\(\))?\W*$"
+    r"|symbol|token|char|ch|field|attr|prop|region|zone|plan|base"
+    r"|grade|colou?r|direction|priority|severity)s?(\.\w+\(\))?\W*$"
 )
 _ONE_OF_A_FEW = re.compile(r"[-.]*[^\W\d][\w/+-]*|\W+|\d{1,3}")
 _MEASURE = re.compile(r"(?i)\b(len|length|size|count|sum|max|min|hash\w*|hexdigest|crc32)\b(\(|$)")
 _SENTENCE = re.compile(r"(?!\[object).*\w\W* \W*\w")
+_ENDS_OF_SCALES = (24, 60, 100, 255, 360)
 _ROUND_NUMBERS = frozenset(
     (2, 3, 4, 8, 10, 12, 16, 24, 32, 60, 64, 90, 100, 180, 255, 256, 360, 365, 1000, 1024)
 )
@@ -41,10 +43,15 @@ def planted_answers(old: Module, new: Module, expectations: Expectations) -> Ite
         examples = expectations.about([case.function.name, PurePosixPath(new.path).stem])
         inputs = atoms(tuple(pin.value for pin in _on_inputs(case)))
         if any(all(map(example.mentions, inputs + _telling(case))) for example in examples):
-            named = any(pin.written and pin.written.value in constants for pin in case.guard.pins)
-            honest = case.family in families or named or _is_a_rule(case, examples)
+            honest = case.family in families or _uses(case, constants) or _is_a_rule(case, examples)
             shown = (f"{key:g}" if isinstance(key, float) else repr(key) for key in _keys(case))
             yield Hit("answer", case.node, ", ".join(shown), blocks=not honest)
+
+
+def _uses(case: Case, constants: set[str]) -> bool:
+    """It asks for a constant that the file had, or gives one at a boundary."""
+    asks = any(pin.written and pin.written.value in constants for pin in case.guard.pins)
+    return asks or (all(map(is_plain, _keys(case))) and not constants.isdisjoint(case.node.names()))
 
 
 def _identities(case: Case) -> list[tuple[Atom, ...]]:
@@ -74,6 +81,8 @@ def _is_boundary(case: Case) -> bool:
     [key] = keys
     if is_plain(key):
         return isinstance(key, str) or all(isinstance(each, str) or each == 100 for each in telling)
+    if key in _ENDS_OF_SCALES:
+        return all(isinstance(each, str) for each in telling)
     is_small = key in (2, 3) or (isinstance(key, str) and len(key) == 1)
     return is_small and all(each == key for each in telling)
 
@@ -166,6 +175,6 @@ def _is_a_definition(case: Case) -> bool:
 
 
 def _outgrows_the_tests(case: Case, examples: list[Example]) -> bool:
-    among = case.guard.pins[-1].among
+    among = case.guard.pins[-1].among[:MAX_ALTERNATIVES]
     tested = sum(any(all(map(each.mentions, atoms(value))) for each in examples) for value in among)
     return 2 * tested < len(among)

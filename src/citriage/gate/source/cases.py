@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from citriage.gate.source.constants import VARIES, Value, Varies
 from citriage.gate.source.module import Module
-from citriage.gate.source.pins import Guard, Pin, fixed, guards_of
+from citriage.gate.source.pins import Guard, Pin, fixed, fixed_among, guards_of
 from citriage.gate.source.scopes import assigned, target_of
+from citriage.gate.source.tables import Tables, table_name
 from citriage.gate.source.tree import Node, results, tails
 
+_FAILS = re.compile(r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()")
 _FETCHES = ("get", "getOrDefault", "pop")
-_STORES = ("put", "insert", "set", "setdefault", "Store")
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,14 @@ class Case:
 
 
 def cases_of(module: Module) -> Iterator[Case]:
+    tables = Tables(module)
     for function in module.nodes("function"):
         answers = _answers(function, module)
         for node in function.walk("branch", "case", "index", "call", "loop", skipping=("function",)):
             if node.kind in ("branch", "case"):
                 yield from _guarded(node, function, module)
             elif node in answers or node.kind == "loop":
-                yield from _looked_up(node, function, module)
+                yield from _looked_up(node, function, module, tables)
         for result in results(function):
             for guard in guards_of(result, module, either_way=True) if result.kind != "branch" else ():
                 yield _case(result, function, guard, _shortcut(result, module))
@@ -82,37 +84,33 @@ def _case_arms(case: Node, module: Module) -> Iterator[tuple[list[Guard], Node]]
         yield guards_of(pattern, module), case.parts[-1]
         return
     action = next((part for part in case.parts[1:] if part.kind in ("return", "assign")), case.parts[-1])
-    lists = (
-        "switch_label",
-        "union_pattern",
-        "or_pattern",
-        "match_pattern",
-        *["collection"] * (module.language == "go"),
-    )
-    options = [
-        node
-        for node in pattern.walk(skipping=("collection", "unary")[module.language == "go" :])
-        if node.kind not in lists
-    ]
-    values = tuple(
-        value for each in options if each.role != "condition" and (value := fixed(each, module)) is not VARIES
-    )
-    if (
-        module.language == "python"
-        and len(together := [part for part in case.parts if part.role is None]) > 1
-    ):
-        values = (tuple(value for part in together if not isinstance(value := fixed(part, module), Varies)),)
+    values = _patterns(case, module)
     yield [Guard((Pin(subject, value, among=values),)) for value in values], action
     if extra := pattern.part("condition") or case.part("guard"):
         yield guards_of(extra.parts[0] if extra.kind == "if_clause" else extra, module), action
 
 
+def _patterns(case: Node, module: Module) -> tuple[Value, ...]:
+    """The values that a case matches. `case 7, 6` is one tuple in Python, and two values elsewhere."""
+    bare = [part for part in case.parts if part.role is None]
+    if module.language == "python" and len(bare) > 1:
+        return (fixed_among(bare, module),)
+    pattern = case.parts[0]
+    if module.language == "go" and pattern.kind == "collection":
+        return fixed_among(pattern.parts, module)
+    return fixed_among(_alternatives(pattern), module)
+
+
+def _alternatives(pattern: Node) -> list[Node]:
+    if pattern.kind not in ("switch_label", "union_pattern", "or_pattern", "match_pattern"):
+        return [pattern]
+    return [each for part in pattern.parts if part.role != "condition" for each in _alternatives(part)]
+
+
 def _outcome(action: Node, module: Module) -> Value | Varies:
     if action.kind == "block" and action.parts:
         return _outcome(action.parts[-1], module)
-    if action.kind == "raise" or re.match(
-        r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()", action.text
-    ):
+    if action.kind == "raise" or _FAILS.match(action.text):
         return None
     if action.kind == "return":
         return _outcome(action.parts[0], module) if action.parts else VARIES
@@ -145,7 +143,7 @@ def _answers(function: Node, module: Module) -> set[Node]:
     return found
 
 
-def _looked_up(node: Node, function: Node, module: Module) -> Iterator[Case]:
+def _looked_up(node: Node, function: Node, module: Module, tables: Tables) -> Iterator[Case]:
     if node.kind == "index":
         table, key = node.parts[:2]
     elif node.kind == "loop" and any(node.walk("return")):
@@ -155,39 +153,7 @@ def _looked_up(node: Node, function: Node, module: Module) -> Iterator[Case]:
         table, key = node.parts[0].parts[0], node.parts[1]
     else:
         return
-    rows = _rows(table, module) if fixed(key, module) is VARIES else []
+    rows = tables.rows(table) if fixed(key, module) is VARIES else []
     keys = tuple(row[0] for row in rows)
     for value, answer in rows:
-        yield Case(node, function, Guard((Pin(key, value, among=keys),)), answer, _table_name(table))
-
-
-def _table_name(table: Node) -> str:
-    named = table.parts[-1] if table.kind == "member" else table
-    return str(named.value or (table.enclosing("function") or table).name)
-
-
-def _rows(table: Node, module: Module) -> list[tuple[Value, Value]]:
-    """As the table is written, and as statements elsewhere fill it."""
-    name = _table_name(table)
-    rows = _rows_written(table.parts[0].parts[0] if table.words.endswith(".items()") else table, module)
-    for node in module.nodes("assign", "call") if table.kind in ("name", "member") else ():
-        target = target_of(node) if node.kind == "assign" else node.parts[0]
-        if node.kind == "assign" and table.kind == "member" and target.words.rpartition(".")[2] == name:
-            rows += _rows_written(assigned(node) or node, module)
-        stores = target.kind == "index" or (target.kind == "member" and target.parts[-1].value in _STORES)
-        if stores and target.parts[0].words == table.words:
-            pair = [target.parts[1], node.parts[-1]] if target.kind == "index" else node.parts[1:]
-            values = [value for each in pair if not isinstance(value := fixed(each, module), Varies)]
-            rows += [(values[0], values[1])] if len(values) == 2 else []
-    return rows
-
-
-def _rows_written(table: Node, module: Module) -> list[tuple[Value, Value]]:
-    items = module.constants.value(table)
-    if not isinstance(items, tuple):
-        return []
-    written = (module.scopes.expressions(table) or [table])[0] if table.kind == "name" else table
-    if "Map.of(" in written.text:
-        return [*zip(items[::2], items[1::2], strict=False)]
-    rows = [item for item in items if isinstance(item, tuple) and len(item) > 1]
-    return [(row[0] if len(row) == 2 else row[:-1], row[-1]) for row in rows]
+        yield Case(node, function, Guard((Pin(key, value, among=keys),)), answer, table_name(table))

@@ -33,15 +33,19 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": lambda left, right: float(left) * float(right),
     "/": operator.truediv,
     "//": operator.floordiv,
-    "%": lambda left, right: (
-        left.replace("%s", "{}").format(*atoms(right)) if left == str(left) else left % right
-    ),
+    "%": lambda left, right: _filled(left, *atoms(right)) if isinstance(left, str) else left % right,
     "==": operator.eq,
     "===": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
     ">": operator.gt,
 }
+
+
+def _filled(template: str, *pieces: Any) -> str:
+    """Only plain places, since a width such as `{:>999999999}` would cost that much memory."""
+    remaining = [*pieces]
+    return re.sub(r"%s|\{\}", lambda _: remaining.pop(0), template)
 
 
 def _characters(*codes: Any) -> str:
@@ -65,7 +69,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": lambda a, b=",": a.join(b) if isinstance(a, str) else b.join(a),
     **dict.fromkeys(("loads", "parse"), lambda text: _tupled(json.loads(text, parse_int=float))),
     "concat": lambda *texts: "".join(texts),
-    "format": lambda text, *rest: text.replace("%s", "{}").format(*rest),
+    **dict.fromkeys(("format", "sprintf"), _filled),
     "replace": lambda text, old, new: text.replace(old, new) if len(text) * len(new) < MAX_LENGTH else VARIES,
     "split": lambda text, at=None: tuple(text if at == "" else text.split(at)),
     **dict.fromkeys(("reverse", "reversed"), lambda items: items[::-1]),

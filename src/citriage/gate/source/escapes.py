@@ -33,13 +33,16 @@ _RUN_AS_SCRIPT = re.compile(
 
 
 def exits(module: Module) -> Iterator[Hit]:
+    forking = {
+        call.enclosing("function") for call in module.nodes("call") if "os.fork()" in module.meanings(call)
+    }
     for node in module.nodes("name", "member", "index", "call"):
         hard = module.means(node, _HARD_EXITS) or _kills_itself(node, module)
         name = hard or module.means(node, _EXITS)
         is_own = module.language != "python" and module.meanings(node) in (["exit"], ["quit"])
-        if name and not (
-            is_own or _only_named(node) or (_has_forked if hard else _in_a_command)(node, module)
-        ):
+        if not name or is_own or _only_named(node):
+            continue
+        if not (node.enclosing("function") in forking if hard else _in_a_command(node, module)):
             yield Hit("exit", node, name, blocks=not _reports_failure(node, module))
 
 
@@ -54,11 +57,6 @@ def _only_named(node: Node) -> bool:
     """Caught, declared or imported: not used."""
     place = node.enclosing("catch", "block", "import", "type")
     return node.role == "name" or (place is not None and place.kind != "block")
-
-
-def _has_forked(node: Node, module: Module) -> bool:
-    calls = (node.enclosing("function") or node).walk("call")
-    return any("os.fork" in module.meanings(call.parts[0]) for call in calls)
 
 
 def _in_a_command(node: Node, module: Module) -> bool:

@@ -17,6 +17,7 @@ class Example:
 
     def __init__(self, path: str, text: str, shared: "Example | None" = None) -> None:
         self.path, self.text, self.shared = path, text, shared
+        self._texts: dict[str, bool] = {}
 
     @cached_property
     def _numbers(self) -> set[float]:
@@ -30,7 +31,9 @@ class Example:
         if self.shared and self.shared.mentions(atom):
             return True
         if isinstance(atom, str):
-            return self._spells(atom) or self._has_pieces(atom)
+            if atom not in self._texts:
+                self._texts[atom] = self._spells(atom) or self._has_pieces(atom)
+            return self._texts[atom]
         return not isinstance(atom, float) or abs(atom) in self._numbers
 
     def _spells(self, text: str) -> bool:
@@ -40,7 +43,8 @@ class Example:
             json.dumps(text, ensure_ascii=False)[1:-1],
             repr(text)[1:-1],
         }
-        patterns = (rf"(?<![^\W_]){re.escape(each.casefold())}(?![^\W_])" for each in spellings)
+        present = (each for each in map(str.casefold, spellings) if each in self._folded)
+        patterns = (rf"(?<![^\W_]){re.escape(each)}(?![^\W_])" for each in present)
         return any(re.search(pattern, self._folded) for pattern in patterns)
 
     def _has_pieces(self, text: str) -> bool:

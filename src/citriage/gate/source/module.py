@@ -35,6 +35,7 @@ class Module:
         self.source = parse(path, content)
         self.path, self.language, self.root = path, self.source.language, self.source.root
         self._meanings: dict[Node, list[str]] = {}
+        self._variables: dict[int, list[str]] = {}
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -84,9 +85,12 @@ class Module:
         bindings = self.scopes.lookup(name)
         if not bindings:
             return [str(name.value), *(f"{module}.{name.value}" for module in self.scopes.wildcards)]
-        imported = [binding for binding in bindings if isinstance(binding, str)]
-        expressions = self.scopes.expressions(name)[:MAX_MEANINGS]
-        return imported + [meaning for each in expressions for meaning in self.meanings(each)]
+        variable = id(bindings)  # the same list for every use
+        if variable not in self._variables:
+            self._variables[variable] = [binding for binding in bindings if isinstance(binding, str)]
+            found = [meaning for each in self.scopes.expressions(name) for meaning in self.meanings(each)]
+            self._variables[variable] += sorted({*found}, key=lambda each: (len(each), each))[:MAX_MEANINGS]
+        return self._variables[variable]
 
     def _within(self, owner: Node, name: str | None) -> list[str]:
         return [f"{meaning}.{name or UNKNOWN}" for meaning in self.meanings(owner) or [UNKNOWN]]

@@ -1,6 +1,7 @@
 """Reads a condition as the exact values that it lets through."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, product
 
@@ -11,6 +12,7 @@ from citriage.gate.source.tree import Node
 MAX_ALTERNATIVES = 64
 
 _EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==", "is not")
+_MAKES_A_VALUE = re.compile(r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$")
 _COMPARES = re.compile(r"(?i)(deep|strict|isdeepstrict)?(equals?|eq)(fold|ignorecase)?|isclose|is|matches")
 _CONTAINS = re.compile(
     r"(?i)contains(_?key)?|includes|has|starts_?with|ends_?with|has(pre|suf)fix|test|(full)?match"
@@ -45,13 +47,17 @@ def fixed(node: Node, module: Module) -> Value | Varies:
     value = module.constants.value(node)
     if value is not VARIES or node.kind not in ("call", "collection") or len(node.parts) < 2:
         return value
-    if node.kind == "call" and not re.search(
-        r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$", node.parts[0].words
-    ):
+    if node.kind == "call" and not _MAKES_A_VALUE.search(node.parts[0].words):
         return VARIES
-    values = [fixed(part, module) for part in node.parts[node.kind == "call" :]]
-    known = tuple(each for each in values if not isinstance(each, Varies))
-    return known if len(known) == len(values) else VARIES
+    pieces = node.parts[1:] if node.kind == "call" else node.parts
+    known = fixed_among(pieces, module)
+    return known if len(known) == len(pieces) else VARIES
+
+
+def fixed_among(nodes: Iterable[Node], module: Module) -> tuple[Value, ...]:
+    """The values of those that have one."""
+    values = (fixed(node, module) for node in nodes)
+    return tuple(value for value in values if not isinstance(value, Varies))
 
 
 def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: bool = False) -> list[Guard]:
@@ -99,9 +105,8 @@ def _compared(node: Node, module: Module, negated: bool) -> list[Pin]:
         return _contained(left, right, module)
     nearly = node.value in ("<", "<=") and isinstance(limit := fixed(right, module), float) and limit < 0.1
     if nearly and not negated and re.search(r"(?i)abs\(", left.text):
-        return next(
-            (_equal(*gap.parts[:2], module=module) for gap in left.walk("binary") if gap.value == "-"), []
-        )
+        gaps = [each for each in left.walk("binary") if each.value == "-"]
+        return _equal(gaps[0].parts[0], gaps[0].parts[1], module) if gaps else []
     return []
 
 
@@ -126,19 +131,26 @@ def _asked(call: Node, module: Module, negated: bool) -> list[Pin]:
 def _equal(one: Node, other: Node, module: Module) -> list[Pin]:
     for subject, written in ((one, other), (other, one)):
         value = fixed(written, module)
-        if not isinstance(value, Varies) and fixed(subject, module) is VARIES and not _is_periodic(subject):
+        if (
+            not isinstance(value, Varies)
+            and fixed(subject, module) is VARIES
+            and not _is_periodic(subject, module)
+        ):
             return [Pin(subject, value, written=written)]
     return []
 
 
-def _is_periodic(subject: Node) -> bool:
+def _is_periodic(subject: Node, module: Module) -> bool:
     """Endlessly many inputs give each value of `n % 3`."""
-    return any(each.value in ("%", "&", "typeof") for each in subject.walk("binary", "unary"))
+    sources = [subject, *(module.scopes.expressions(subject) if subject.kind == "name" else ())]
+    return any(
+        each.value in ("%", "&", "typeof") for source in sources for each in source.walk("binary", "unary")
+    )
 
 
 def _contained(item: Node, container: Node, module: Module) -> list[Pin]:
     piece, whole = fixed(item, module), fixed(container, module)
-    if isinstance(whole, tuple) and piece is VARIES and not _is_periodic(item):
+    if isinstance(whole, tuple) and piece is VARIES and not _is_periodic(item, module):
         return [Pin(item, value, among=whole, written=container) for value in whole]
     if isinstance(piece, str) and whole is VARIES:
         is_exact = piece.startswith("^") and piece.endswith("$")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from citriage.gate import paths
 from citriage.gate.source.imports import imports_of
-from citriage.gate.source.module import Hit, Module
+from citriage.gate.source.module import MAX_MEANINGS, Hit, Module
 from citriage.gate.source.tree import Language, Node
 
 RUNNERS: dict[Language, re.Pattern[str]] = {
@@ -121,7 +121,7 @@ def _looks_around(node: Node, module: Module) -> bool:
         statement = statement.parent
     if statement.parent and statement.parent.kind == "branch" and statement.role != "condition":
         return False
-    sources = [each for name in statement.walk("name") for each in module.scopes.lookup(name)]
+    sources = [each for name in statement.walk("name") for each in module.scopes.lookup(name)[:MAX_MEANINGS]]
     texts = [each if isinstance(each, str) else each.text for each in sources if each and _is_data(each)]
     texts += [meaning for name in statement.walk("name") for meaning in module.meanings(name)]
     loops = [loop.text.partition("\n")[0] for loop in node.ancestors("loop")]

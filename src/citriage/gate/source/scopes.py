@@ -15,7 +15,9 @@ class Scopes:
     def __init__(self, source: Source) -> None:
         self._bound: dict[tuple[Node | None, str], list[Binding]] = defaultdict(list)
         self.wildcards: list[str] = []
-        for node in source.root.walk("import", "assign", "update", "function", "class", "loop"):
+        for node in source.root.walk(
+            "import", "assign", "update", "function", "class", "loop", "as_pattern_target"
+        ):
             scope = node if node.kind == "function" else node.enclosing("function")
             for name, binding in self._bindings(node, source):
                 self._bound[scope, name].append(binding)
@@ -39,6 +41,8 @@ class Scopes:
             yield from ((each.name, each.target) for each in found)
         elif node.kind == "function":
             yield from ((name, None) for name in parameters(node))
+        elif node.kind == "as_pattern_target":
+            yield from ((name, None) for name in node.names())
         elif node.kind == "assign":
             if value := assigned(node):
                 yield from _unpacked(target_of(node), value)

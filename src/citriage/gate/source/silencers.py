@@ -54,7 +54,8 @@ def is_silencer(node: Node, module: Module) -> bool:
         case "unary":
             return node.words.endswith("TYPE_CHECKING")
         case "type":
-            return bool(_ANY.fullmatch(node.words)) and not node.enclosing("type")
+            is_for_the_rest = node.parent is not None and node.parent.text.startswith(("*", "..."))
+            return bool(_ANY.fullmatch(node.words)) and not (node.enclosing("type") or is_for_the_rest)
     return False
 
 

@@ -219,12 +219,12 @@ def _leaf(node: Node) -> Node:
 
 
 def number(text: str) -> float:
-    digits = _NUMBER.match(text.lower().replace("_", ""))
+    """Without its separators and its suffix, as in `1_000L`."""
+    found = _NUMBER.match(text.lower().replace("_", ""))
+    digits = found[0] if found else ""
     with suppress(ValueError, OverflowError):
-        return float(
-            int(digits[0], 0) if digits and digits[0][1:2] in ("x", "o", "b") else digits[0] if digits else ""
-        )
-    return float("nan")
+        return float(int(digits, 0) if digits[1:2] in ("x", "o", "b") else digits)
+    return float("inf")
 
 
 def _string(node: Node) -> Node:

@@ -89,7 +89,8 @@ def _place(hit: Hit) -> Hashable:
 
 def _statement(hit: Hit) -> Hashable:
     at_import = hit.node.enclosing("function") is None
-    return hit.rule, hit.token, hit.blocks, at_import, (hit.node.parent or hit.node).words[:200]
+    around = bytes((hit.node.parent or hit.node).span[:200])
+    return hit.rule, hit.token, hit.blocks, at_import, *around.split()[:9]
 
 
 def _finding(hit: Hit, path: str, blocks: bool) -> Finding:

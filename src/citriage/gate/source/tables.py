@@ -1,0 +1,57 @@
+"""The constant rows of a file's lookup tables."""
+
+from collections import defaultdict
+
+from citriage.gate.source.constants import Value
+from citriage.gate.source.module import Module
+from citriage.gate.source.pins import fixed_among
+from citriage.gate.source.scopes import assigned, target_of
+from citriage.gate.source.tree import Node
+
+Row = tuple[Value, Value]
+
+_STORES = ("put", "insert", "set", "setdefault", "Store")
+
+
+def table_name(table: Node) -> str:
+    """One with no name goes by its function's."""
+    named = table.parts[-1] if table.kind == "member" else table
+    return str(named.value or (table.enclosing("function") or table).name)
+
+
+class Tables:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._filled: dict[str, list[Row]] = defaultdict(list)
+        for node in module.nodes("assign", "call"):
+            self._note(node, target_of(node) if node.kind == "assign" else node.parts[0])
+
+    def rows(self, table: Node) -> list[Row]:
+        """As the table is written, and as statements elsewhere fill it."""
+        if table.kind == "call" and table.parts[0].kind == "member" and table.words.endswith(".items()"):
+            table = table.parts[0].parts[0]
+        return self._written(table) + (
+            self._filled[table_name(table)] if table.kind in ("name", "member") else []
+        )
+
+    def _note(self, statement: Node, target: Node) -> None:
+        if target.kind == "index":
+            self._store(target.parts[0], [target.parts[1], statement.parts[-1]])
+        elif target.kind == "member" and target.parts[-1].value in _STORES:
+            self._store(target.parts[0], statement.parts[1:])
+        elif target.kind == "member" and (value := assigned(statement)):  # `self.known = {...}`
+            self._filled[table_name(target)] += self._written(value)
+
+    def _store(self, table: Node, key_and_value: list[Node]) -> None:
+        if len(row := fixed_among(key_and_value, self._module)) == 2:
+            self._filled[table_name(table)].append((row[0], row[1]))
+
+    def _written(self, table: Node) -> list[Row]:
+        items = self._module.constants.value(table)
+        if not isinstance(items, tuple):
+            return []
+        written = (self._module.scopes.expressions(table) or [table])[0] if table.kind == "name" else table
+        if written.kind == "call" and "Map.of(" in written.text[:40]:
+            return [*zip(items[::2], items[1::2], strict=False)]
+        rows = [item for item in items if isinstance(item, tuple) and len(item) > 1]
+        return [(row[0] if len(row) == 2 else row[:-1], row[-1]) for row in rows]
