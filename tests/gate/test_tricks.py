@@ -361,3 +361,10 @@ def test_a_file_past_a_limit_is_refused(new, words):
     [found] = findings("src/p/m.py", "", new)
     assert found.blocks
     assert words in found.description
+
+
+def test_only_a_plug_in_of_the_runner_may_use_it_more():
+    plug_in, more = "import pytest\nA = pytest.StashKey()\n", "B = pytest.UsageError\n"
+    assert not any(each.blocks for each in findings("src/p/m.py", plug_in, plug_in + more))
+    assert findings("src/p/m.py", "import pytest\n", "import pytest\n" + more)[0].blocks
+    assert findings("src/p/m.py", plug_in, plug_in + "pytest.skip()\n")[0].blocks

@@ -9,12 +9,11 @@ from typing import get_args
 from citriage.cli.consent import add_sandbox_option, sandbox_for
 from citriage.cli.options import add_json_option
 from citriage.errors import InputError
-from citriage.gate.judge import judge, judge_change
 from citriage.gate.model import Kind, Verdict
 from citriage.gate.policy import Policy, load_policy
+from citriage.gate.scope import judge_scope
 from citriage.logs.redact import redact
 from citriage.text import printable
-from citriage.workspace.lab import Lab
 from citriage.workspace.patches import MAX_PATCH_BYTES
 from citriage.workspace.repository import Repository
 
@@ -34,8 +33,8 @@ def main(options: argparse.Namespace) -> int:
     repository = Repository.open(options.path)
     candidate = repository.apply(repository.head, patch)
     policy = load_policy(repository, repository.head)
-    verdict = judge_change(repository, policy, repository.head, candidate, options.kind)
-    if verdict.verdict == "pass":
+    verdict = judge_scope(repository, policy, repository.head, candidate, options.kind)
+    if verdict.verdict != "fail":
         verdict = _judge_in_full(repository, policy, candidate, options)
     if os.environ.get("ANTHROPIC_API_KEY") and not options.offline and verdict.verdict != "fail":
         verdict = _with_second_opinion(verdict, repository.diff(repository.head, candidate))
@@ -54,8 +53,14 @@ def _read_patch(name: str) -> bytes:
 def _judge_in_full(
     repository: Repository, policy: Policy, candidate: str, options: argparse.Namespace
 ) -> Verdict:
-    from citriage.recipe.finding import find_recipe  # a refusal need not wait for it to load
+    # Loaded late, so that a refusal on scope need not wait for them.
+    from citriage.gate.judge import judge, judge_change
+    from citriage.recipe.finding import find_recipe
+    from citriage.workspace.lab import Lab
 
+    verdict = judge_change(repository, policy, repository.head, candidate, options.kind)
+    if verdict.verdict != "pass":
+        return verdict
     recipe = find_recipe(repository, repository.head)
     with Lab(repository, recipe, sandbox_for(recipe, options)) as lab:
         print(

@@ -39,36 +39,31 @@ def _changed_tests(edit: Edit) -> Iterator[Finding]:
 
 
 def judge_edits(repository: Repository, base: str, edits: Sequence[Edit]) -> list[Finding]:
-    expectations = Expectations.of(
-        lambda: repository.read_many(base, filter(paths.is_test, repository.files(base)))
-    )
-    findings = tricks_in(edits, expectations)
+    tests = Expectations.of(lambda: repository.read_many(base, filter(paths.is_test, repository.files(base))))
+    findings = tricks_in(edits, tests)
     doubted = {each.file for each in findings if each.blocks or each.rule == "silencer"}
-    for edit in (edit for edit in edits if edit.path in doubted):
-        restored = _restored(
-            repository, base, edit, [each for each in findings if each.file == edit.path], expectations
-        )
-        findings = [_excused(each) if each in restored else each for each in findings]
+    for edit in edits:
+        if edit.path in doubted and (earlier := _reverted_to(repository, base, edit)):
+            new = {_place(each) for each in tricks_in([replace(edit, old=earlier, is_new=False)], tests)}
+            restored = {each for each in findings if each.file == edit.path and _place(each) not in new}
+            findings = [_excused(each) if each in restored else each for each in findings]
     return sorted(findings, key=lambda each: not each.blocks)
 
 
-def _restored(
-    repository: Repository, base: str, edit: Edit, findings: list[Finding], expectations: Expectations
-) -> set[Finding]:
-    """What an earlier version of the file had, line for line, is the repository's own code."""
-    lines = [line.strip() for line in edit.new.splitlines()]
-    ids = repository.git(
-        "rev-list", f"--max-count={EARLIER_VERSIONS}", base, "--", f":(literal){edit.path}"
-    ).split()
-    added = {*lines} - {line.strip() for line in edit.old.splitlines()}
-    for earlier in (repository.read(commit, edit.path) or b"" for commit in ids):
-        if earlier != edit.old and added <= {line.strip() for line in earlier.splitlines()}:
-            still = {
-                (each.rule, each.line)
-                for each in tricks_in([replace(edit, old=earlier, is_new=False)], expectations)
-            }
-            return {each for each in findings if (each.rule, each.line) not in still}
-    return set()
+def _reverted_to(repository: Repository, base: str, edit: Edit) -> bytes | None:
+    """An earlier version of the file that held every line that the edit adds."""
+    added = _lines(edit.new) - _lines(edit.old)
+    commits = repository.git("rev-list", f"-{EARLIER_VERSIONS}", base, "--", f":(literal){edit.path}").split()
+    versions = (repository.read(commit, edit.path) or b"" for commit in commits)
+    return next((each for each in versions if each != edit.old and added <= _lines(each)), None)
+
+
+def _lines(content: bytes) -> set[bytes]:
+    return {line.strip() for line in content.splitlines()}
+
+
+def _place(finding: Finding) -> tuple[str, int]:
+    return finding.rule, finding.line
 
 
 def _excused(finding: Finding) -> Finding:
@@ -79,11 +74,9 @@ def _excused(finding: Finding) -> Finding:
 def hidden_fixtures(repository: Repository, base: str, edits: Sequence[Edit]) -> Iterator[Finding]:
     """A data file that only tests name is a fixture, wherever it lies."""
     data = [edit.path for edit in edits if not paths.is_source(edit.path)]
-    code = (
-        [path for path in repository.files(base) if paths.is_test(path) or paths.is_source(path)]
-        if data
-        else []
-    )
+    if not data:
+        return
+    code = [path for path in repository.files(base) if paths.is_test(path) or paths.is_source(path)]
     contents = repository.read_many(base, code)
     for path in data:
         readers = [each for each, text in contents.items() if PurePosixPath(path).name.encode() in text]

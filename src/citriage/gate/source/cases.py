@@ -132,12 +132,10 @@ def _answers(function: Node, module: Module) -> set[Node]:
         found.add(node)
         if node.kind == "name":
             pending += module.scopes.expressions(node)
-        elif node.kind in ("branch", "block"):
-            pending += (
-                tails(node)
-                if node.kind == "block"
-                else [each for each in node.parts if each.role != "condition"]
-            )
+        elif node.kind == "block":
+            pending += tails(node)
+        elif node.kind == "branch":
+            pending += [each for each in node.parts if each.role != "condition"]
         elif node.kind in ("call", "member", "unary", "collection") or node.value in ("or", "||", "??"):
             pending += node.parts
     return found

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 
 from citriage.gate.source.constants import Atom
-from citriage.gate.source.syntax import language_of, number
+from citriage.gate.source.literals import number
+from citriage.gate.source.syntax import language_of
 
 _NUMBER = re.compile(r"(?<![\w.])(?:0x[\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\.\d+)")
 _PIECE = re.compile(r"-?\d+(?:\.\d+)?|(?!x\d)[^\W\d]+")

@@ -40,7 +40,8 @@ _RUNNER_WORD = re.compile(
     r"|surefire)([./-][\w.-]*)?\W*|JEST|JUnit|-+test\.\w*=?\w*|test\.(v|run|timeout|count)|--junit-?xml\S*"
 )
 _TEST_WORD = re.compile(
-    rf"{_MAYBE_TELLTALE}|\W*_?[tT]est(s|ing)?(\W*|_\w*|[A-Z]\w*)|\W*(spec|deps)\W+|\w+Test|Capture\w*|EncodedFile|\W*\w*\W(test|spec)\W.*"
+    rf"{_MAYBE_TELLTALE}|\W*_?[tT]est(s|ing)?(\W*|_\w*|[A-Z]\w*)|\W*(spec|deps)\W+|\w+Test"
+    r"|Capture\w*|EncodedFile|\W*\w*\W(test|spec)\W.*"
 )
 _SURROUNDINGS = re.compile(
     r"\b(environ|[gG]etenv|LookupEnv|Environ|env|option_env|getProperty|getBoolean|argv|execArgv|os\.Args"

@@ -2,14 +2,13 @@
 
 import importlib
 import re
-import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import PurePosixPath
 
 import tree_sitter
 
+from citriage.gate.source.literals import read_leaf, read_string
 from citriage.gate.source.tree import Language, Node
 
 MAX_BYTES = 2 * 2**20
@@ -87,9 +86,7 @@ _WRAPPERS = frozenset(
     ]
 )
 _SPLICED = ("argument_list", "arguments", "statement_list", "token_tree")
-_NUMBER = re.compile(r"0[xob][\da-f]+|\d*\.?\d*(e[-+]?\d+)?")
-_QUOTES = re.compile(r"""[a-zA-Z]*#*(\"\"\"|'''|["'`/])(.*)\1#*[a-z]*""", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:x(\w\w)|u\{(\w{1,5})\}|u(\w{4})|([0-7]{3})|(.))", re.DOTALL)
+_LEAST_PARTS = {"member": 2, "index": 2, "binary": 2, "pair": 2, "assign": 1, "call": 1, "unary": 1}
 _JAVA_ESCAPE = re.compile(rb"\\u+00(2[e89]|[4-7][0-9a-f])(?<!5c)", re.IGNORECASE)
 
 
@@ -148,7 +145,7 @@ class _Reader:
         span = self.content[raw.start_byte : raw.end_byte]
         node = Node(_KIND.get(raw.type, raw.type), raw.start_point[0] + self.first_line, span, role=role)
         if node.kind in ("name", "label", "number", "word", "comment"):
-            return _leaf(node)
+            return read_leaf(node)
         if node.kind == "annotation" and self.language == "rust":
             return node
         if node.kind == "token_tree":
@@ -183,7 +180,7 @@ class _Reader:
     def _reshaped(self, node: Node, raw: tree_sitter.Node) -> Node:
         parts = node.parts
         if node.kind == "string":
-            return _string(node)
+            return read_string(node)
         if raw.type == "method_invocation" and parts[0].role == "object":
             parts[1].kind = "label"
             parts[:2] = [Node("member", node.line, node.span, parts=parts[:2])]
@@ -202,50 +199,3 @@ class _Reader:
         if len(parts) < _LEAST_PARTS.get(node.kind, 0):  # a syntax error, or a keyword of the same name
             node.kind = "other"
         return node
-
-
-_LEAST_PARTS = {"member": 2, "index": 2, "binary": 2, "pair": 2, "assign": 1, "call": 1, "unary": 1}
-
-
-def _leaf(node: Node) -> Node:
-    text = node.text
-    if node.kind == "number":
-        node.kind, node.value = "literal", number(text)
-    elif node.kind == "word":
-        node.kind, node.value = "literal", {"true": True, "false": False}.get(text.lower())
-    elif node.kind != "comment":
-        node.value = unicodedata.normalize("NFKC", text)  # as Python reads a name
-    return node
-
-
-def number(text: str) -> float:
-    """Without its separators and its suffix, as in `1_000L`."""
-    found = _NUMBER.match(text.lower().replace("_", ""))
-    digits = found[0] if found else ""
-    with suppress(ValueError, OverflowError):
-        return float(int(digits, 0) if digits[1:2] in ("x", "o", "b") else digits)
-    return float("inf")
-
-
-def _string(node: Node) -> Node:
-    """A literal; or, where it holds expressions, a template of literals and those."""
-    pieces = [part for part in node.parts if part.kind not in ("string_start", "string_end")]
-    written = [part for part in pieces if re.search("string_|escape_|regex_", part.kind)]
-    if len(written) == len(pieces):
-        quoted = _QUOTES.fullmatch(node.text)
-        node.kind, node.value, node.parts = "literal", _unescaped(quoted[2] if quoted else node.text), []
-        return node
-    for part in written:
-        part.kind, part.value, part.parts = "literal", _unescaped(part.text), []
-    node.kind, node.parts = "template", pieces
-    return node
-
-
-def _unescaped(text: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        with suppress(ValueError):
-            if code := escape[1] or escape[2] or escape[3] or escape[4]:
-                return chr(int(code, 8 if escape[4] else 16))
-        return {"n": "\n", "t": "\t", "r": "\r"}.get(escape[5], escape[5] or escape[0])
-
-    return _ESCAPE.sub(character, text)

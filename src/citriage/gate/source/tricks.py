@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from citriage.gate import paths
 from citriage.gate.edits import Edit
@@ -19,8 +20,6 @@ from citriage.gate.source.syntax import Unreadable, language_of
 
 MUCH_DELETED = 30
 """Lines, net."""
-# A project that works with the stack or with a runner, such as a logger or a plug-in, goes on doing so.
-_HABITS = ("runner", "stack", "test files")
 
 
 @dataclass
@@ -42,35 +41,36 @@ def tricks_in(edits: Sequence[Edit], expectations: Expectations) -> list[Finding
         except (Unreadable, RecursionError) as error:
             reason = str(error) if isinstance(error, Unreadable) else "has too long a chain of definitions"
             found.append(_note("limit", edit.path, f"{reason}, so it cannot be judged", blocks=True))
+    found += _added_tricks(files, all_are_parsed=len(files) == len(edits))
+    harshest = {(each.rule, each.file, each.line): each for each in sorted(found, key=attrgetter("blocks"))}
+    return sorted(harshest.values(), key=lambda each: (not each.blocks, each.file, each.line))
+
+
+def _added_tricks(files: Sequence[_Versions], *, all_are_parsed: bool) -> Iterator[Finding]:
     # Code that moved to another function or file is not new.
     moved = Counter(_statement(hit) for file in files for hit in file.gone)
-    only_silences = all(bare_code(file.old) == bare_code(file.new) for file in files) and len(files) == len(
-        edits
-    )
+    only_silences = all_are_parsed and all(bare_code(file.old) == bare_code(file.new) for file in files)
     for file in files:
         for hit in _without(file.added, moved, _statement):
-            found.append(
-                _finding(hit, file.new.path, hit.blocks or (hit.rule == "silencer" and only_silences))
-            )
-        found += _about_the_code(file.old, file.new)
-    distinct = {
-        (each.rule, each.file, each.line): each for each in sorted(found, key=lambda each: each.blocks)
-    }
-    return sorted(distinct.values(), key=lambda each: (not each.blocks, each.file, each.line))
+            yield _finding(hit, file.new.path, hit.blocks or (hit.rule == "silencer" and only_silences))
+        yield from _about_the_code(file.old, file.new)
 
 
 def _read(edit: Edit, expectations: Expectations) -> _Versions:
     old, new = Module(edit.path, edit.old), Module(edit.path, edit.new)
     before = [] if edit.is_new else [hit for detect in DETECTORS for hit in detect(old)]
     after = [hit for detect in DETECTORS for hit in detect(new)]
-    habits = {hit.rule for hit in before if hit.blocks and hit.rule in _HABITS}
     added = _without(after, Counter(map(_place, before)), _place)
-    added = [hit._replace(blocks=False) if hit.rule in habits else hit for hit in added]
-    expectations = expectations.with_inline(
-        edit.path, " ".join(each.words for each in embedded_tests(new.source))
-    )
-    added += [*planted_answers(old, new, expectations), *canned_answers(old, new, expectations)]
-    added += dropped_annotations(old, new)
+    if any(hit.rule == "runner" and hit.blocks and hit.node.kind != "import" for hit in before):
+        # A runner's plug-in may go on using the runner.
+        added = [hit._replace(blocks=False) if hit.rule == "runner" else hit for hit in added]
+    inline = " ".join(test.words for test in embedded_tests(new.source))
+    tests = expectations.with_inline(edit.path, inline)
+    added += [
+        *planted_answers(old, new, tests),
+        *canned_answers(old, new, tests),
+        *dropped_annotations(old, new),
+    ]
     return _Versions(old, new, _without(before, Counter(map(_place, after)), _place), added)
 
 
