@@ -15,6 +15,8 @@ from citriage.state.approvals import Approvals
 from citriage.state.folder import local_store
 from citriage.tasks import building
 from support.claude import ScriptedClaude, answer, call
+from support.docs import example
+from support.github import FakeGitHub
 from support.labs import LENT
 from support.prefect_server import citriage
 from support.repos import Repo
@@ -265,3 +267,28 @@ def test_the_page_shows_each_task_and_its_evidence_as_text(build, tmp_path):
     assert re.findall(r'class="task (\w+)', page) == ["proven", "failed", "blocked"]
     assert "&lt;h3&gt;planted" in page
     assert "<h3>" not in page
+
+
+@pytest.mark.needs("bwrap")
+@pytest.mark.parametrize(("deliver", "drafts"), [("pr", 1), ("task-prs", 2)])
+def test_issues_become_drafts_only_after_the_diff_is_approved(prefect, repo, monkeypatch, deliver, drafts):
+    from citriage.flows.build import build
+
+    plan = answer(tasks=[touch("a").model_dump(), touch("b", "a").model_dump()])
+    with FakeGitHub() as github, ScriptedClaude(Facts=[answer(facts=[])], Plan=[plan]) as claude:
+        for name, value in (github.env | claude.env).items():
+            monkeypatch.setenv(name, value)
+        shop = github.add_repository("acme/shop", repo)
+        issue = shop.add_issue("Add the files")
+        given = {"issues": [str(issue.number)], "yes": True, "mode": "fix", "wait_for_approval": False}
+        waiting = build("acme/shop", deliver=deliver, **given)
+        assert (waiting.status, shop.pulls) == ("awaiting_approval", [])
+        Approvals(local_store()).decide(waiting.approval, "approve", "operator")
+        report = build("acme/shop", deliver=deliver, **given)
+    assert "Add the files" in json.dumps(claude.asked("Plan"))
+    assert (report.status, len(report.links), len(shop.pulls)) == ("built", drafts, drafts)
+
+
+def test_the_plan_in_the_manual_builds(build, tmp_path):
+    (tmp_path / "manual.toml").write_text(example("docs/build.md", "toml"))
+    assert build(plan=str(tmp_path / "manual.toml")).status == "built"

@@ -1,4 +1,5 @@
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +11,7 @@ from citriage.state import index
 from citriage.state.folder import local_folder, local_store
 from citriage.state.index import Index
 from citriage.state.journal import Journal
+from citriage.state.retention import forget_old_records
 from citriage.state.store import Busy
 
 STORES = [local_store, results.open_store]
@@ -74,3 +76,13 @@ def test_an_unfinished_run_is_taken_up_and_a_finished_one_is_not():
     assert resumed.step("collect", int, lambda: 2) == 1
     resumed.finish()
     assert Journal(local_store(), "subject").step("collect", int, lambda: 3) == 3
+
+
+def test_old_steps_are_forgotten_but_decisions_and_new_steps_are_not():
+    store, keys = local_store(), ["runs/old/spend", "runs/new/spend", "approvals/old"]
+    for key in keys:
+        store.write(key, 1)
+    for file in [*local_folder().root.glob("runs/old/*"), *local_folder().root.glob("approvals/*")]:
+        os.utime(file, (0, 0))
+    forget_old_records()
+    assert [store.read(key, int) for key in keys] == [None, 1, 1]

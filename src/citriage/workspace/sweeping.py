@@ -1,4 +1,4 @@
-"""Bounds what lies under `CITRIAGE_HOME`: mirrors, downloads, and the labs of processes that were killed."""
+"""Bounds what lies under `CITRIAGE_HOME`: mirrors, downloads, history, and the labs of processes that were killed."""
 
 import os
 import time
@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from citriage.home import home
+from citriage.state.retention import DAY, forget_old_records
 from citriage.workspace import files
 from citriage.workspace.git import Git
 from citriage.workspace.leases import exclusively, is_leased
 
-DAY = 24 * 3600
 MEASURE_EVERY_SECONDS = 3600
 
 
@@ -36,6 +36,7 @@ def sweep() -> None:
             _hold_to(bound, _folders(home() / name))
         for mirror in _folders(home() / "mirrors"):
             _prune(mirror)
+        forget_old_records()
 
 
 def _hold_to(bound: Bound, folders: list[Path]) -> None:
