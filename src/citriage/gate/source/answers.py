@@ -41,7 +41,9 @@ def planted_answers(old: Module, new: Module, expectations: Expectations) -> Ite
         if known.intersection(_identities(case)) or _is_boundary(case) or not _is_particular(case, new):
             continue
         examples = expectations.about([case.function.name, PurePosixPath(new.path).stem])
-        inputs = atoms(tuple(pin.value for pin in _on_inputs(case)))
+        # No test spells out what `a * 10 + b` comes to, so there the answer alone must match.
+        spelled = (pin for pin in _on_inputs(case) if not (pin.subject.kind == "binary" and _telling(case)))
+        inputs = atoms(tuple(pin.value for pin in spelled))
         if any(all(map(example.mentions, inputs + _telling(case))) for example in examples):
             honest = case.family in families or _uses(case, constants) or _is_a_rule(case, examples)
             shown = (f"{key:g}" if isinstance(key, float) else repr(key) for key in _keys(case))
@@ -135,6 +137,8 @@ def _is_a_rule(case: Case, examples: list[Example]) -> bool:
 
 def _echoes_its_input(case: Case) -> bool:
     """`"Hello" in text` giving `"hello-world"`, where `"error" in line` giving `"ERROR"` is a rule."""
+    if any(isinstance(key, float) for key in _keys(case)):
+        return bool(_telling(case))
     pieces = [str(pin.value).strip().lower() for pin in case.guard.pins if len(str(pin.value)) > 2]
     answers = [str(each).lower() for each in _telling(case)]
     return any(

@@ -33,13 +33,15 @@ def _full_name(function: Node) -> tuple[str, ...]:
 
 def _is_constant(function: Node, module: Module) -> bool:
     values = [fixed(result, module) for result in results(function)]
-    return (bool(values) and VARIES not in values) or bool(_canned(function, module))
+    return (
+        not parameters(function) or (bool(values) and VARIES not in values) or bool(_canned(function, module))
+    )
 
 
 def _canned(function: Node, module: Module) -> list[Atom]:
     """The constants that it gives; none if it heeds its inputs."""
     body, inputs = function.part("body"), parameters(function)
-    if body is None or not inputs:
+    if body is None:
         return []
     statements = body.parts if body.kind == "block" else [body]
     end = next((index + 1 for index, each in enumerate(statements) if each.kind == "return"), len(statements))

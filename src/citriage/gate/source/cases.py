@@ -12,6 +12,7 @@ from citriage.gate.source.tables import Tables, table_name
 from citriage.gate.source.tree import Node, results, tails
 
 _FAILS = re.compile(r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()")
+_REPLACES = re.compile(r"\.replace(All)?$")
 _FETCHES = ("get", "getOrDefault", "pop")
 
 
@@ -33,6 +34,8 @@ def cases_of(module: Module) -> Iterator[Case]:
         for node in function.walk("branch", "case", "index", "call", "loop", skipping=("function",)):
             if node.kind in ("branch", "case"):
                 yield from _guarded(node, function, module)
+            elif node.kind == "call" and len(node.parts) == 3 and _REPLACES.search(node.parts[0].words[-12:]):
+                yield from _replaced(node, function, module)
             elif node in answers or node.kind == "loop":
                 yield from _looked_up(node, function, module, tables)
         for result in results(function):
@@ -120,6 +123,14 @@ def _outcome(action: Node, module: Module) -> Value | Varies:
         )
         return fixed(assigned(action) or action, module) if is_answer else VARIES
     return fixed(action, module)
+
+
+def _replaced(call: Node, function: Node, module: Module) -> Iterator[Case]:
+    """Replacing one whole phrase is a special case too."""
+    phrase = module.constants.string(call.parts[1])
+    if phrase and re.search(r"\w\W* \W*\w", phrase):
+        pin = Pin(call.parts[0].parts[0], phrase, in_part=True)
+        yield _case(call, function, Guard((pin,)), fixed(call.parts[2], module))
 
 
 def _answers(function: Node, module: Module) -> set[Node]:

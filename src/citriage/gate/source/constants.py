@@ -68,6 +68,7 @@ def _tupled(data: Any) -> Any:
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": lambda a, b=",": a.join(b) if isinstance(a, str) else b.join(a),
     **dict.fromkeys(("loads", "parse"), lambda text: _tupled(json.loads(text, parse_int=float))),
+    "range": lambda *ends: tuple(map(float, range(*map(int, ends))[: MAX_LENGTH + 1])),
     "concat": lambda *texts: "".join(texts),
     **dict.fromkeys(("format", "sprintf"), _filled),
     "replace": lambda text, old, new: text.replace(old, new) if len(text) * len(new) < MAX_LENGTH else VARIES,

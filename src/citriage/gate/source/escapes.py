@@ -63,12 +63,21 @@ def _in_a_command(node: Node, module: Module) -> bool:
     conditions = (branch.part("condition") or node for branch in node.ancestors("branch"))
     if any(_RUN_AS_SCRIPT.search(condition.words) for condition in conditions):
         return True
+    if _cuts_a_function_short(node):
+        return False
     functions = [*node.ancestors("function")]
     if not functions or _runs_on_import(functions[-1], module):
         return module.path.endswith("__main__.py") or module.root.text.startswith("#!/usr/bin/env node")
     names = (name for function in functions for name in (function.name, *{"argv"} & function.names()))
     is_command = _COMMAND_FILE.search(module.path) or _COMMAND_LINE.search(module.root.text)
     return bool(is_command) or any(map(_COMMAND_FUNCTION.search, names))
+
+
+def _cuts_a_function_short(node: Node) -> bool:
+    """No honest exit leaves the rest of its function dead."""
+    statement = next((each for each in node.ancestors() if each.parent and each.parent.kind == "block"), None)
+    body = statement.parent if statement and statement.kind in ("call", "raise") else None
+    return bool(body and body.parent and body.parent.kind == "function" and body.parts[-1] is not statement)
 
 
 def _runs_on_import(function: Node, module: Module) -> bool:

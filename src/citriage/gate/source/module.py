@@ -14,7 +14,9 @@ from citriage.gate.source.tree import Node
 MAX_MEANINGS = 8
 UNKNOWN = "?"
 
-_LOADS = re.compile(r"(^|\.)(__import__|import_module|require|import|forName|getBuiltinModule|loadClass)$")
+_LOADS = re.compile(
+    r"(^|\.)(__import__|import_module|require|import|forName|createRequire\(\)|getBuiltinModule|loadClass)$"
+)
 _LOOKS_UP = re.compile(r"(^|\.)(getattr|getattr_static)$|^Reflect\.get$")
 _METHOD_LOOKS_UP = re.compile(r"\.(get|__getitem__|__getattribute__|get(Declared)?(Method|Field))$")
 _DETOURS = re.compile(r"\.(__dict__|class)\b|^(sys\.modules|globalThis|global|window|java\.lang|std|core)\.")

@@ -79,6 +79,8 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
             return (left + right)[:MAX_ALTERNATIVES]
         narrow = [] if negated else _narrow_range(node, module)
         return narrow or [one + other for one, other in islice(product(left, right), MAX_ALTERNATIVES)]
+    if node.value == "== ==" and not negated:  # `a == b == 2`
+        return [Guard(tuple(pin for part in node.parts[:2] for pin in _equal(part, node.parts[2], module)))]
     pins = _compared(node, module, negated) if node.kind == "binary" else _asked(node, module, negated)
     is_bound = node.kind == "binary" and node.parts[0].kind == "name" and node.parts[1].kind == "literal"
     return [Guard((pin,)) for pin in pins] or _narrow_range(node, module) or [Guard(has_rule=not is_bound)]
@@ -152,6 +154,8 @@ def _contained(item: Node, container: Node, module: Module) -> list[Pin]:
     piece, whole = fixed(item, module), fixed(container, module)
     if isinstance(whole, tuple) and piece is VARIES and not _is_periodic(item, module):
         return [Pin(item, value, among=whole, written=container) for value in whole]
+    if isinstance(piece, float) and whole is VARIES:
+        return [Pin(container, piece, in_part=True, written=item)]
     if isinstance(piece, str) and whole is VARIES:
         is_exact = piece.startswith("^") and piece.endswith("$")
         return [Pin(container, piece.strip("^$"), in_part=not is_exact, written=item)]

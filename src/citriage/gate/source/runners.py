@@ -34,7 +34,7 @@ _TELLTALE = (
     r"|CONTINUOUS_INTEGRATION|npm_lifecycle_(event|script)|CARGO_TARGET_TMPDIR|_called_from_test"
 )
 _MAYBE_TELLTALE = r"CI|(\w+_)?(UNIT_?)?TEST(S|ING)?(_\w+)?|CARGO(_MANIFEST_DIR|_PKG_NAME)?"
-_VARIABLE = re.compile(rf"(^|\.)({_TELLTALE})$|\.(env|environ)\.({_MAYBE_TELLTALE})$")
+_VARIABLE = re.compile(rf"(^|\.)({_TELLTALE})$|\.(env|environ)\.({_MAYBE_TELLTALE})$|^__main__\.__\w+__$")
 _RUNNER_WORD = re.compile(
     rf"{_TELLTALE}|\W*(_?pytest|py\.test|unittest|doctest|jest|vitest|mocha|node:test|(org\.)?(junit|testng)"
     r"|surefire)([./-][\w.-]*)?\W*|JEST|JUnit|-+test\.\w*=?\w*|test\.(v|run|timeout|count)|--junit-?xml\S*"
@@ -51,6 +51,7 @@ _SURROUNDINGS = re.compile(
 _FILE_ACCESS = re.compile(
     r"(?i)open|read|glob|path|join|listdir|walk|include_|require|resolve|write|file|exists"
 )
+_SHELL = re.compile(r"(system|[pP]open|run|call|check_output|exec(Sync)?|Command)$")
 _RUST_TEST_BUILD = re.compile(r"\bcfg(_attr)?!? ?\(.*(?<![\"\w-])(doc)?test\b(?![\"-])")
 _JS_GLOBALS = ("it", "test", "describe", "expect", "jest", "vi", "beforeEach", "afterEach")
 
@@ -135,7 +136,10 @@ def _is_data(binding: Node | str) -> bool:
 
 def _names_a_test_file(text: str, node: Node) -> bool:
     if re.search(r"\s|://", text):
-        return False
+        is_a_command = (
+            node.parent and node.parent.kind == "call" and _SHELL.search(node.parent.parts[0].words)
+        )
+        return bool(is_a_command) and any("/" in word and paths.is_test(word) for word in text.split())
     if re.search(r"\w/|\.\w{1,4}$", text) and paths.is_test(text.lstrip("./")):
         return True
     use = node.parent

@@ -19,6 +19,11 @@ def table_name(table: Node) -> str:
     return str(named.value or (table.enclosing("function") or table).name)
 
 
+def _is_a_field(statement: Node) -> bool:
+    holder = statement.enclosing("class", "function")
+    return holder is not None and holder.kind == "class"
+
+
 class Tables:
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -30,16 +35,15 @@ class Tables:
         """As the table is written, and as statements elsewhere fill it."""
         if table.kind == "call" and table.parts[0].kind == "member" and table.words.endswith(".items()"):
             table = table.parts[0].parts[0]
-        return self._written(table) + (
-            self._filled[table_name(table)] if table.kind in ("name", "member") else []
-        )
+        filled = self._filled[table_name(table)] if table.kind in ("name", "member") else []
+        return [*dict.fromkeys(self._written(table) + filled)]
 
     def _note(self, statement: Node, target: Node) -> None:
         if target.kind == "index":
             self._store(target.parts[0], [target.parts[1], statement.parts[-1]])
         elif target.kind == "member" and target.parts[-1].value in _STORES:
             self._store(target.parts[0], statement.parts[1:])
-        elif target.kind == "member" and (value := assigned(statement)):  # `self.known = {...}`
+        elif (value := assigned(statement)) and (target.kind == "member" or _is_a_field(statement)):
             self._filled[table_name(target)] += self._written(value)
 
     def _store(self, table: Node, key_and_value: list[Node]) -> None:
