@@ -1,7 +1,7 @@
 """One repository on GitHub, as `citriage.hosting.host.Host` describes it."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from citriage.errors import InputError
 from citriage.hosting.host import NoLog, Refused
-from citriage.hosting.model import Facts, Issue, Job, Post, Pull, Reply, Run
+from citriage.hosting.model import Facts, Issue, Job, LineComment, Post, Pull, Reply, Review, Run
 from citriage.state.effects import Unclear
 
 from .github_api import Api, download_log
@@ -163,6 +163,18 @@ class GitHubHost:
 
     def edit_pull(self, number: int, **fields: str) -> None:
         self.api.write("PATCH", f"{self.root}/pulls/{number}", **fields)
+
+    def reviews(self, number: int) -> Iterator[Review]:
+        listed = self.api.pages(f"{self.root}/pulls/{number}/reviews")
+        return _each(Review, (review for review in listed if review.get("state") != "PENDING"))
+
+    def review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> Review:
+        inline = [comment.model_dump() for comment in comments]
+        fields = {"commit_id": commit, "body": body, "event": "COMMENT", "comments": inline}
+        return parsed(Review, self.api.write("POST", f"{self.root}/pulls/{number}/reviews", **fields))
+
+    def edit_review(self, number: int, review_id: int, body: str) -> None:
+        self.api.write("PUT", f"{self.root}/pulls/{number}/reviews/{review_id}", body=body)
 
     def issue(self, number: int) -> Issue:
         return parsed(Issue, self.api.get(f"{self.root}/issues/{number}"))

@@ -25,6 +25,7 @@ from citriage.workspace.lab import Lab
 from .approval import seek_approval
 from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
 from .repair import repair
+from .review import advise
 
 
 def _run_name() -> str:
@@ -59,6 +60,9 @@ def triage(
     mode: Annotated[
         Mode | None, Field(description="On GitHub: less than the operator's file allows.")
     ] = None,
+    review: Annotated[
+        bool, Field(description="Review each fix, and attach the findings as warnings.")
+    ] = False,
     no_sandbox: NoSandbox = False,
     stored: Annotated[str | None, Field(description="Set by citriage: the failure to take up.")] = None,
 ) -> Report:
@@ -77,5 +81,6 @@ def triage(
         ):
             case = Case(intake, rules, lab, journal, run.agents)
             report = repair(case, run.budget, origin.ask, origin.continuation)
+            report = advise(case, report, run.budget) if review else report
             report = delivery.deliver(origin, case, report, run.budget.refusal)
             return delivery.file_report(origin, case, report)

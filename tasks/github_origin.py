@@ -1,20 +1,19 @@
 """A run on GitHub as the origin of a triage."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
+from contextlib import ExitStack
 from typing import Any
 
 from citriage.agents.budget import Cap
 from citriage.hosting import delivering, duties
-from citriage.hosting.choosing import choose, known_report, needs_flow
+from citriage.hosting.choosing import take_work
 from citriage.hosting.collecting import OnlyDiagnosed, collect
 from citriage.hosting.docket import Incident
 from citriage.hosting.secrets import Ask, is_denied_secrets, with_secret
 from citriage.hosting.targets import Target, refuse_local_options
 from citriage.progress import say
 from citriage.state.approvals import Approvals, Continuation, Decision, Request
-from citriage.state.store import Busy, Store
+from citriage.state.store import Store
 from citriage.triage.case import Case
 from citriage.triage.intake import Intake
 from citriage.triage.report import Failure, Report
@@ -31,54 +30,34 @@ class GitHubRun:
     def __init__(
         self, store: Store, target: Target, given: dict[str, Any], seek: Ask, held: ExitStack
     ) -> None:
-        """`held` keeps the incident's lock until the flow ends."""
+        """`held` keeps the incident's locks until the flow ends. Taken in a task, they could end with it."""
         refuse_local_options(given)
         options = {"mode": given["mode"], "dry_run": given["dry_run"], "named_host": target.host}
         self._hosted = open_hosted(store, target.repository, **options)
-        self._target, self._given, self._seek, self._held = target, given, seek, held
-        self._incident: Incident | None = None
-        self._left: list[Incident] = []
+        self._given, self._seek = given, seek
+        say("collect", f"reading the runs of {self._hosted.name}")
+        self._work, self._left = take_work(self._hosted, target, held)
 
     @property
     def incident(self) -> Incident:
-        assert self._incident
-        return self._incident
+        assert isinstance(self._work, Incident)
+        return self._work
 
     def collect(self) -> Intake | Report:
-        say("collect", f"reading the runs of {self._hosted.name}")
-        chosen = choose(self._hosted, self._target)
-        if isinstance(chosen, Report):
-            duties.tend(self._hosted)
+        if isinstance(self._work, Report):
             say("collect", "there is nothing to run", done=True)
-            return self._for_the_caller(chosen)
-        for incident in chosen:
-            with suppress(Busy):
-                self._held.enter_context(self._hosted.store.lock(incident.flow_lock, wait=False))
-                self._held.enter_context(self._hosted.store.lock(incident.key))
-                self._left = [other for other in chosen if other is not incident]
-                return self._begin(incident)
-        return delivering.diagnosis(self._hosted, chosen[0], "Another run of citriage is working on it.")
-
-    def _begin(self, chosen: Incident) -> Intake | Report:
-        hosted, now = self._hosted, datetime.now(UTC)
-        if not needs_flow(hosted, hosted.note(chosen)):  # another run ended just now
-            return known_report(hosted, [chosen])
-        incident = self._incident = hosted.revise(
-            chosen, lambda old: old.but(state="started", claimed=now, tries=old.tries + 1)
-        )
-        self.continuation = Continuation(
-            flow="triage", parameters=self._given | {"target": incident.run.target}
-        )
+            duties.tend(self._hosted)
+            return self._for_the_caller(self._work)
+        hosted, incident, run = self._hosted, self._work, self._work.run
+        self.continuation = Continuation(flow="triage", parameters=self._given | {"target": run.target})
         try:
             self.repository, intake = collect(hosted, incident)
         except OnlyDiagnosed as why:
             report = delivering.diagnosis(hosted, incident, str(why))
             return self._for_the_caller(delivering.deliver(hosted, incident, None, report))
-        say("collect", f"{incident.run.workflow} run {incident.run.id}, at {intake.commit[:10]}", done=True)
+        say("collect", f"{run.workflow} run {run.id}, at {intake.commit[:10]}", done=True)
         # The first stands, so that a run which is taken up again finds its finished steps.
-        return hosted.store.once(
-            f"{incident.key}/intake-{incident.run.id}-{incident.run.attempt}", Intake, lambda: intake
-        )
+        return hosted.store.once(f"{incident.key}/intake-{run.id}-{run.attempt}", Intake, lambda: intake)
 
     def spend_caps(self) -> Sequence[Cap]:
         return self._hosted.spend_caps()
@@ -114,8 +93,8 @@ class GitHubRun:
         return self._for_the_caller(delivering.deliver(hosted, incident, case, report))
 
     def conclude(self, report: Report) -> None:
-        if self._incident:
-            delivering.conclude(self._hosted, self._incident, report)
+        if isinstance(self._work, Incident):
+            delivering.conclude(self._hosted, self._work, report)
 
     def _vault(self) -> Allowance:
         from citriage.blocks import vault

@@ -15,6 +15,8 @@ from citriage.hosting.targets import SHORT
 
 Mode = Literal["observe", "comment", "fix"]
 MODES: tuple[Mode, ...] = get_args(Mode)
+SourceName = Literal["repository", "history", "github", "slack"]
+SOURCES: tuple[SourceName, ...] = get_args(SourceName)
 FILE_VARIABLE = "CITRIAGE_OPERATOR_FILE"
 MAX_BYTES = 2**20
 PROBLEMS = {
@@ -43,6 +45,17 @@ class Total(Daily):
     pull_requests: Count = 25
 
 
+class Asking(Frozen):
+    """What `citriage ask` may search."""
+
+    sources: tuple[SourceName, ...] = SOURCES
+    slack_channels: tuple[str, ...] = ()
+    web: Annotated[bool, Field(strict=True)] = False
+    """Whether `--deep` may use Anthropic's search and fetch tools."""
+    web_domains: tuple[str, ...] = ()
+    """With none, any."""
+
+
 class Settings(Frozen):
     """For one repository."""
 
@@ -57,6 +70,7 @@ class Settings(Frozen):
     red_hours: Annotated[float, Field(ge=0)] = 4
     """How long the default branch may stay red, while its fix waits, before that is escalated."""
     daily: Daily = Daily()
+    ask: Asking = Asking()
 
     def allows(self, mode: Mode) -> bool:
         return MODES.index(self.mode) >= MODES.index(mode)

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from secrets import token_hex
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -40,7 +41,7 @@ def app_key():
 @pytest.fixture
 def as_app(github, app_key, monkeypatch):
     github.app_public_key = app_key[1]
-    monkeypatch.setenv("GITHUB_APP_ID", str(id(github)))
+    monkeypatch.setenv("GITHUB_APP_ID", token_hex())  # tokens are shared for the process's life
     monkeypatch.setenv("GITHUB_APP_PRIVATE_KEY", app_key[0])
 
 
@@ -151,6 +152,20 @@ def test_setting_names_are_unknown_rather_than_empty_without_the_permission(shop
     assert host_of(shop).setting_names() == {"KEY", "URL"}
     del github.permissions["actions_variables"]
     assert host_of(shop).setting_names() is None
+
+
+def test_permissions_are_told_only_as_far_as_github_tells_them(shop, github):
+    asked = ("issues: read", "issues: write", "checks: read", "workflows: write")
+    del github.permissions["checks"]
+    assert [host_of(shop).permissions()[name] for name in asked] == [True, None, False, None]
+    github.scopes = "repo, read:org"
+    assert [host_of(shop).permissions()[name] for name in asked] == [True, True, True, False]
+
+
+def test_an_apps_permissions_are_those_of_its_token(shop, github, as_app):
+    github.permissions["issues"] = "read"
+    held = open_host(local_store(), "acme/shop").permissions()
+    assert (held["issues: read"], held["issues: write"], held["contents: write"]) == (True, False, True)
 
 
 def test_enterprise_server_has_its_api_under_a_prefix(tmp_path, monkeypatch):

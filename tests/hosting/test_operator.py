@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from citriage.errors import InputError
@@ -27,6 +29,12 @@ def test_each_repository_gets_the_defaults_under_its_own_settings(saved):
     assert (shop.mode, shop.daily.spend_usd, shop.daily.pull_requests) == ("fix", 3, 1)
     assert operator.settings("acme/docs").mode == "comment"
     assert (operator.daily.spend_usd, operator.daily.pull_requests) == (50, 25)
+
+
+def test_the_manuals_example_is_read():
+    manual = (Path(__file__).parents[2] / "docs/github.md").read_text()
+    operator_file().write_text(manual.partition("```toml")[2].partition("```")[0])
+    assert [settings.mode for settings in load_operator().repositories.values()] == ["fix", "comment"]
 
 
 def test_a_repository_is_only_observed_until_the_operator_says_more():

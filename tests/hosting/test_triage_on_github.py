@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from citriage.errors import InputError
+from citriage.experiments.flakes import FlakeStudy, FlakyTest
 from citriage.hosting import proposing
 from citriage.hosting.chronicle import happenings
 from citriage.hosting.duties import claim_due
 from citriage.hosting.visiting import visit
 from citriage.operator import operator_file
+from citriage.triage.runs import recent_runs
 from support.claude import ScriptedClaude
 from support.github import FakeJob
 from support.github_shop import BROKEN_CART, BROKEN_TAX, CART, WORKFLOW, ci_log, hosted_on
@@ -49,6 +51,16 @@ def triage(prefect, github):
         )
 
     return run_flow
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """What repeating a test shows. The real experiment has its own tests, and takes seconds."""
+    flaky = []
+    monkeypatch.setattr(
+        "citriage.triage.inquiry.study_flake", lambda *_, **__: FlakeStudy(flaky=tuple(flaky))
+    )
+    return flaky
 
 
 def break_main(shop, files=BROKEN_CART, **run):
@@ -107,34 +119,41 @@ def test_a_dry_run_shows_each_write_and_a_moved_branch_is_gated_again(shop, gith
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "status", "issues"),
+    ("meanwhile", "status", "pulls", "issues"),
     [
-        ({"shop/cart.py": "def total(prices):\n    return sum(list(prices))\n"}, "fixed", 0),
+        ({"shop/cart.py": "def total(prices):\n    return sum(list(prices))\n"}, "fixed", 0, 0),
         (
             {"tests/test_new.py": "from shop.cart import total\n\nassert total([1, 2]) == 2\n"},
             "needs_human",
+            0,
             1,
         ),
+        (BROKEN_TAX, "partly_fixed", 1, 0),
     ],
-    ids=["mended", "no longer holds"],
+    ids=["mended", "relied on", "broken otherwise"],
 )
-def test_a_fix_that_the_new_tip_does_not_prove_is_not_proposed(shop, triage, meanwhile, status, issues):
+def test_a_fix_claims_only_what_the_new_tip_proves(shop, triage, meanwhile, status, pulls, issues):
     red = break_main(shop)
     shop.repo.commit("Meanwhile", meanwhile)
-    assert (triage(red).status, shop.pulls, len(shop.issues), shop.branches) == (status, [], issues, ["main"])
+    assert (triage(red).status, len(shop.pulls), len(shop.issues)) == (status, pulls, issues)
+    assert not any("This fixes it" in pull.body for pull in shop.pulls)
 
 
-def test_a_run_that_broke_off_after_its_push_ends_with_one_branch_and_one_pull_request(
-    shop, triage, monkeypatch
+def test_a_run_that_broke_off_ends_with_one_pull_request_whose_ci_is_watched(
+    hosted, shop, triage, monkeypatch
 ):
     red = break_main(shop)
     with monkeypatch.context() as crashing, pytest.raises(ZeroDivisionError):
         crashing.setattr(proposing, "OwnPull", lambda **_: 1 / 0)
         triage(red)
-    (incident,) = claim_due(hosted_on(shop))
+    (incident,) = claim_due(hosted)
     shop.repo.commit("Something else", {"README": "Hello"})
     assert triage(incident.run.target).branch == shop.pulls[0].branch
     assert (len(shop.pulls), len(shop.branches)) == (1, 2)
+
+    shop.add_pull_run(shop.pulls[0], ci_log(shop.repo))
+    visit(hosted)
+    assert next(recent_runs(hosted.store)).status == "needs_human"
 
 
 def test_trust_grows_from_a_patch_in_an_issue_and_stops_at_the_daily_cap(shop, github, triage):
@@ -226,7 +245,7 @@ def test_a_job_that_cannot_be_repeated_is_escalated_with_the_reason(shop, triage
     assert "windows-latest" in shop.issues[0].body
 
 
-def test_a_flake_is_run_again_once_and_then_classified_again(shop, hosted, triage):
+def test_a_flake_is_run_again_once_and_then_classified_again(shop, hosted, triage, sampled):
     red = shop.add_run(PASSES_HERE)
     assert (triage(red).failures[0].outcome, shop.reruns, shop.issues) == ("unverified", [red.id], [])
     shop.finish(red, "failure", PASSES_HERE)
@@ -239,7 +258,7 @@ def test_a_flake_is_run_again_once_and_then_classified_again(shop, hosted, triag
 @pytest.mark.parametrize(
     ("workflow", "why"), [(WORKFLOW + DEPLOY, "names an environment"), (WORKFLOW, "moved on")]
 )
-def test_no_rerun_before_a_deployment_or_behind_the_tip(shop, triage, workflow, why):
+def test_no_rerun_before_a_deployment_or_behind_the_tip(shop, triage, sampled, workflow, why):
     shop.repo.commit("The workflow", {CI: workflow})
     red = shop.add_run(PASSES_HERE)
     if why == "moved on":
@@ -247,6 +266,23 @@ def test_no_rerun_before_a_deployment_or_behind_the_tip(shop, triage, workflow, 
     triage(red)
     assert shop.reruns == []
     assert why in shop.issues[0].body
+
+
+def test_a_flake_that_is_seen_here_too_has_one_issue_with_its_rate(shop, hosted, triage, sampled):
+    name = "tests/test_cart.py::TestCart::test_total"
+    sampled.append(FlakyTest(name=name, failures=3, runs=20, cause="It reads the clock.", command="./repeat"))
+    red = shop.add_run(PASSES_HERE)
+    assert (triage(red).status, shop.reruns) == ("green", [red.id])
+    shop.finish(red, "success")
+    assert visit(hosted).all_green
+    assert ["failed 3 of 20 runs" in issue.body for issue in shop.issues] == [True]
+
+
+def test_a_second_worker_leaves_an_incident_to_the_first(shop, github, hosted, triage):
+    red = break_main(shop)
+    with hosted.store.lock(visit(hosted).incidents[0].flow_lock):
+        assert "Another run" in triage(red).alerts[0]
+    assert (github.git_calls, github.writes) == ([], [])
 
 
 def test_an_allowed_secret_is_added_once_a_writer_approves_in_the_issue(shop, hosted, triage, monkeypatch):

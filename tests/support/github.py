@@ -24,6 +24,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import jwt
 from nacl.public import PrivateKey
 
+from support import github_reviews  # noqa: F401
 from support.github_routes import ROUTES, Refusal, found
 from support.github_schema import complaints
 from support.github_state import FakeJob, FakeRepository

@@ -11,19 +11,24 @@ from jsonschema import Draft4Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
-FILE = "lib/node_modules/@octokit/openapi/generated/api.github.com.json"
+FILE = "@octokit/openapi/generated/api.github.com.json"
 
 
-@cache
-def description():
-    """None where the package is not installed under npm's prefix, or that of a folder on PATH."""
+def npm_file(name):
+    """None where its package is not installed under npm's prefix, or that of a folder on PATH."""
     prefixes = [
         os.environ.get("NPM_CONFIG_PREFIX", ""),
         *(Path(folder).parent for folder in os.get_exec_path()),
     ]
     if node := shutil.which("node"):
         prefixes.append(Path(node).resolve().parents[1])
-    found = next((path for prefix in prefixes if (path := Path(prefix, FILE)).is_file()), None)
+    files = (Path(prefix, "lib/node_modules", name) for prefix in prefixes)
+    return next(filter(Path.is_file, files), None)
+
+
+@cache
+def description():
+    found = npm_file(FILE)
     return found and json.loads(found.read_bytes(), object_hook=_as_json_schema)
 
 

@@ -157,6 +157,25 @@ def commit_comment(hosted, posted):
     return comment(hosted, posted) | each("position line path", None) | {"commit_id": posted.on}
 
 
+def review(hosted, review):
+    link, api = (
+        f"{hosted.link}/pull/{review.on}#pullrequestreview-{review.id}",
+        f"{hosted.api}/pulls/{review.on}",
+    )
+    return {
+        **identified(review.id),
+        "html_url": link,
+        "pull_request_url": api,
+        "_links": {"html": {"href": link}, "pull_request": {"href": api}},
+        "user": user(hosted.github.api, review.author),
+        "body": review.body,
+        "state": "COMMENTED",
+        "commit_id": review.commit,
+        "submitted_at": stamp(review.created),
+        "author_association": "NONE",
+    }
+
+
 def _issue_or_pull(hosted, issue):
     return {
         **identified(1000 + issue.number),

@@ -67,6 +67,13 @@ class FakeComment:
 
 
 @dataclass
+class FakeReview(FakeComment):
+    commit: str = ""
+    comments: list = field(default_factory=list)
+    """As they were sent."""
+
+
+@dataclass
 class FakeIssue:
     """With a branch, a pull request."""
 
@@ -78,6 +85,7 @@ class FakeIssue:
     state: str = "open"
     state_reason: str | None = None
     comments: list = field(default_factory=list)
+    reviews: list = field(default_factory=list)
     branch: str | None = None
     base: str = "main"
     source: str | None = None

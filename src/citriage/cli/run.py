@@ -13,7 +13,7 @@ from citriage.cli.reports import show_report
 from citriage.cli.storage import open_store
 from citriage.errors import InputError
 from citriage.hosting.targets import Target, hosted_target, refuse_local_options
-from citriage.operator import MODES, has_operator_file, operator_for, pin_operator_file
+from citriage.operator import MODES, Mode, has_operator_file, operator_for, pin_operator_file
 from citriage.triage.intake import keep_intake, local_intake
 from citriage.workspace.repository import Repository
 
@@ -28,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the attempts after the first (%(default)s)")  # fmt: skip
     add("--min-confidence", type=between(float, 0, 1), default=defaults.MIN_CONFIDENCE, metavar="P",
         help="below this, a person decides (%(default)s)")  # fmt: skip
+    add("--review", action="store_true", help="review each fix, and attach the findings to it as warnings")
     add("--dry-run", action="store_true", help="show every write, and make none")
     add(
         "--mode",
@@ -41,7 +42,9 @@ def main(options: argparse.Namespace) -> int:
     # Wrong input is found here, before the seconds that Prefect takes to start.
     target = hosted_target(options.target)
     parameters = _on_github(target, options) if target else _local(options)
-    parameters |= {name: getattr(options, name) for name in ("max_retries", "min_confidence", "dry_run")}
+    parameters |= {
+        name: getattr(options, name) for name in ("max_retries", "min_confidence", "dry_run", "review")
+    }
     return run_flow(parameters | flow_options(options), as_json=options.json)
 
 
@@ -58,7 +61,7 @@ def _local(options: argparse.Namespace) -> dict[str, Any]:
 def _on_github(target: Target, options: argparse.Namespace) -> dict[str, Any]:
     """Whoever names a repository at the terminal, with no operator's file, is its operator."""
     refuse_local_options(vars(options))
-    mode = options.mode or (None if has_operator_file() else "fix")
+    mode: Mode | None = options.mode or (None if has_operator_file() else "fix")
     operator_for(target.repository, mode)
     pin_operator_file()
     connect()

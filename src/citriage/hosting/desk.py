@@ -1,6 +1,6 @@
 """Every write to a hosted repository: made once, only where its mode allows, and never in a dry run."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -9,11 +9,11 @@ from pydantic import SecretStr
 from citriage.errors import CitriageError, ServiceError
 from citriage.frozen import digest
 from citriage.hosting.host import Host, Refused
-from citriage.hosting.model import OWN_BRANCHES, Issue, Post, Ref, Run, Topic
+from citriage.hosting.model import OWN_BRANCHES, Issue, LineComment, Post, Ref, Run, Topic
 from citriage.logs.redact import redact
 from citriage.operator import Mode, Settings
 from citriage.state.effects import Effects, Gone, Unclear, Write
-from citriage.text import printable
+from citriage.text import counted, printable
 from citriage.workspace.repository import Repository
 
 MAX_BODY = 60_000
@@ -63,6 +63,28 @@ class Desk:
             self._key("comment", topic, on), write, Ref, revise=revise if isinstance(on, int) else None,
             find=lambda: self._find(topic, self._host.comments(on) if on else ()),
             make=lambda: _ref(self._host.comment(on, body)),
+        )  # fmt: skip
+        return made or NOT_MADE
+
+    def review(
+        self, topic: Topic, number: int, commit: str, body: str, comments: Sequence[LineComment]
+    ) -> Ref:
+        """Its body is kept up to date, and must be complete without the comments."""
+        body, comments = marked(topic, body), [each.but(body=redact(each.body)) for each in comments]
+
+        def make() -> Ref:
+            try:
+                return _ref(self._host.review(number, commit, body, comments))
+            except Refused as refusal:
+                if refusal.status != 422 or not comments:
+                    raise
+            return _ref(self._host.review(number, commit, body, ()))  # GitHub's diff differs from git's
+
+        write = self._write("comment", f"review #{number}, with {counted(len(comments), 'comment')},", body)
+        made = self._effects.once(
+            self._key("review", topic), write, Ref, make=make,
+            find=lambda: self._find(topic, self._host.reviews(number)),
+            revise=lambda review: self._host.edit_review(number, review.id, body),
         )  # fmt: skip
         return made or NOT_MADE
 

@@ -32,6 +32,8 @@ def with_rerun(hosted: Hosted, incident: Incident, repository: Repository, repor
     if not own or not all(_may_pass(incident, failure) for failure in own):
         return None
     if obstacle := _obstacle(hosted, incident, repository, report.commit) or _rerun(hosted, incident):
+        if incident.run.attempt > 1:
+            report = report.but(failures=tuple(map(_failed_twice, report.failures)))
         return report.with_alert(f"The failed jobs were not re-run: {obstacle}.")
 
     def awaited(failure: Failure) -> Failure:
@@ -43,6 +45,12 @@ def with_rerun(hosted: Hosted, incident: Incident, repository: Repository, repor
         )
 
     return report.but(failures=tuple(map(awaited, report.failures)))
+
+
+def _failed_twice(failure: Failure) -> Failure:
+    step = "Compare the job's system, services and secrets with the checks run here."
+    is_open = failure.outcome == "escalated" and not failure.excused
+    return failure.with_outcome("escalated", step, why="In CI it has failed again.") if is_open else failure
 
 
 def _may_pass(incident: Incident, failure: Failure) -> bool:

@@ -1,11 +1,11 @@
 """What citriage needs of the service that hosts one repository."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Protocol
 
 from citriage.errors import ServiceError
-from citriage.hosting.model import Facts, Issue, Job, Post, Pull, Run
+from citriage.hosting.model import Facts, Issue, Job, LineComment, Post, Pull, Review, Run
 
 
 class Refused(ServiceError):
@@ -71,6 +71,14 @@ class Host(Protocol):
     def open_draft(self, branch: str, base: str, title: str, body: str) -> Pull: ...
 
     def edit_pull(self, number: int, **fields: str) -> None: ...
+
+    def reviews(self, number: int) -> Iterator[Review]:
+        """The submitted ones, oldest first."""
+
+    def review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> Review:
+        """It only comments: it neither approves nor blocks."""
+
+    def edit_review(self, number: int, review_id: int, body: str) -> None: ...
 
     def issue(self, number: int) -> Issue: ...
 

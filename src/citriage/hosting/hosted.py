@@ -14,6 +14,7 @@ from citriage.hosting.reading import Reading, read_run
 from citriage.operator import Daily, Operator
 from citriage.state.effects import Effects
 from citriage.triage.report import Report
+from citriage.triage.runs import revise_report
 from citriage.workspace.repository import Repository
 
 
@@ -73,6 +74,7 @@ class Hosted:
 
     def keep_report(self, incident: Incident, report: Report) -> None:
         self.store.write(f"{incident.key}/report", report)
+        revise_report(self.store, report)
 
     def fetch(self, *refs: str) -> Repository:
         """Call it again before a push: an App's token may have run out since."""

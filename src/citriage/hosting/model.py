@@ -1,7 +1,7 @@
 """What GitHub tells us. Each type reads GitHub's own JSON, from the API or a webhook, and our stored form."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, AliasPath, AwareDatetime, BeforeValidator, ConfigDict, Field
 
@@ -164,6 +164,23 @@ class Pull(Issue):
     def is_update(self) -> bool:
         """Whether Dependabot or Renovate opened it."""
         return bool(UPDATE_BOTS.fullmatch(self.author))
+
+
+class Review(Post):
+    """Of a pull request, once it is submitted."""
+
+    created: AwareDatetime = at("submitted_at")
+    updated: AwareDatetime = at("submitted_at")
+
+
+class LineComment(Frozen):
+    """Part of a review, on a line that the pull request's diff shows."""
+
+    path: str
+    line: int
+    side: Literal["LEFT", "RIGHT"]
+    """`LEFT` for a removed line."""
+    body: str
 
 
 class Ref(Frozen):

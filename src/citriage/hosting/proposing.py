@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from citriage.checks.causes import find_causes
 from citriage.checks.model import CheckRun
+from citriage.gate.comparison import failures
 from citriage.gate.judge import prove
 from citriage.gate.proof import run_all
+from citriage.gate.wording import listed
 from citriage.hosting import chronicle, texts
 from citriage.hosting.alerts import file_notice
 from citriage.hosting.desk import NotAllowed
@@ -104,7 +106,7 @@ def _on_tip(repository: Repository, incident: Incident, case: Case, report: Repo
             candidate = _carried(repository, f"{commit}^", commit, candidate)
     except Conflict as conflict:
         raise Overtaken(f"On {tip[:10]}, {conflict}.") from conflict
-    return candidate, report.with_alert(_gated_again(case, report, before, candidate, tip))
+    return candidate, _gated_again(case, report, before, candidate, tip)
 
 
 def _carried(repository: Repository, base: str, commit: str, onto: str) -> str:
@@ -112,22 +114,33 @@ def _carried(repository: Repository, base: str, commit: str, onto: str) -> str:
     return repository.merge(parent, onto, commit, repository.git("log", "-1", "--format=%B", commit))
 
 
-def _gated_again(case: Case, report: Report, before: CheckRun, candidate: str, tip: str) -> str:
-    first = case.collected().checks
+def _gated_again(case: Case, report: Report, before: CheckRun, candidate: str, tip: str) -> Report:
     fixed = {failure.fingerprint for failure in report.failures if failure.outcome == "fixed"}
     if not fixed:
-        return f"The branch had moved; this is the same change on {tip[:10]}."
-    targets = [
-        target for cause in find_causes(first) if cause.fingerprint in fixed for target in cause.targets
-    ]
+        return report.with_alert(f"The branch had moved; this is the same change on {tip[:10]}.")
+    first = case.journal.step("checks", CheckRun, lambda: run_all(case.lab, report.commit))
+    targets = [each for cause in find_causes(first) if cause.fingerprint in fixed for each in cause.targets]
     if targets and before.state(targets) == "green":
         raise MendedMeanwhile
     verdict = prove(case.lab, before.commit, candidate, before=before, targets=targets or None)
-    if verdict.verdict != "pass":
+    if verdict.verdict != "pass" or not verdict.after:
         raise Overtaken(f"On {tip[:10]} the gate refuses it: {verdict.checks[-1].detail}.")
-    still_red = ", ".join(result.name for result in verdict.after.red) if verdict.after else ""
-    rest = f" For other reasons, these are red there with or without it: {still_red}." if still_red else ""
-    return f"The branch had moved, so the fix was proven again on {tip[:10]}.{rest}"
+    if report.status == "fixed" and not verdict.after.green:
+        report = report.but(failures=(*report.failures, _of_the_tip(before, verdict.after)))
+    return report.with_alert(f"The branch had moved, so the fix was proven again on {tip[:10]}.")
+
+
+def _of_the_tip(before: CheckRun, after: CheckRun) -> Failure:
+    """What is still red must be red without the fix too, and even then the fix is only a part."""
+    earlier, later = (
+        {str(each) for result in run.red for each in failures(result)} for run in (before, after)
+    )
+    if new := sorted(later - earlier):
+        raise Overtaken(f"With it, {listed(new)} fails there.")
+    summary = f"On the branch's new tip, this fails with or without the fix: {listed(sorted(later))}."
+    return Failure(
+        name=min(later), fingerprint="", category="unknown", confidence=0, summary=summary, excused=True
+    )
 
 
 def _unproven(failure: Failure, reason: str) -> Failure:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from citriage.frozen import Frozen, digest
 from citriage.hosting.host import Host, NoLog
@@ -105,14 +105,13 @@ def _read_job(host: Host, run: Run, job: Job) -> tuple[FailedJob, Sequence[Cause
         log, gap = host.log(job), "shows no error that citriage knows"
     except NoLog as reason:
         log, gap = "", str(reason)
-    causes = reported_causes(diagnose_text(log)) if log and job.conclusion != "timed_out" else ()
-    is_vague = not causes
-    causes = causes or _causes_without_log(host, run, job, gap)
+    logged = reported_causes(diagnose_text(log)) if log and job.conclusion != "timed_out" else ()
+    causes = logged or _causes_without_log(host, run, job, gap)
     merged_into = MERGED_INTO.search(log)
     failed = FailedJob(
         job=job.but(steps=()),
         fingerprints=tuple(cause.fingerprint for cause in causes),
-        is_vague=is_vague,
+        is_vague=not logged,
         checkouts=tuple(dict.fromkeys(CHECKED_OUT.findall(log)))[:10],
         merged_into=merged_into[1] if merged_into else None,
     )

@@ -50,7 +50,7 @@ def as_excused(inquiry: Inquiry) -> Failure | None:
     if any(is_same_failure(cause, seen) for cause in intake.reported):
         return None
     excuse = next((cause for cause in intake.excused if is_same_failure(cause, seen)), None)
-    return excuse and as_logged(inquiry).but(excused=True, summary=excuse.reasoning)
+    return as_logged(inquiry).but(excused=True, summary=excuse.reasoning) if excuse else None
 
 
 def _flake(inquiry: Inquiry, failure: Failure) -> Failure | None:

@@ -72,6 +72,13 @@ def recent_runs(store: Store) -> Iterator[RunRecord]:
     return filter(None, (store.read(_key(run), RunRecord) for run in Index(store, "runs").newest_first()))
 
 
+def revise_report(store: Store, report: Report) -> None:
+    """For what is learnt after a run has ended, such as that CI disproved its fix."""
+    with store.lock(_key(report.run)):
+        if (record := store.read(_key(report.run), RunRecord)) and record.report:
+            store.write(_key(report.run), record.but(report=report))
+
+
 def _key(run: str) -> str:
     return f"reports/{run}"
 
