@@ -64,7 +64,7 @@ def test_a_log_as_people_save_it_reads_as_a_clean_one(tmp_path, form):
 
 
 def test_a_logs_text_is_clean_redacted_and_line_for_line(tmp_path):
-    path = saved(tmp_path, gzip.compress(SAVED["progress bars"] + b"\nDB_PASSWORD=hunter2"))
+    path = saved(tmp_path, gzip.compress(SAVED["colours"] + b"\nDB_PASSWORD=hunter2"))
     assert read_text(path) == f"{CLEAN}\nDB_PASSWORD=[redacted]\n"
 
 

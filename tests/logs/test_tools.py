@@ -87,6 +87,8 @@ NAMES = {
     "CartTest::testA": "There was 1 failure:\n1) CartTest::testA\nThere was 1 skipped test:\n1) CartTest::testB",
     "Shop.CartTests.Total": "  Failed Shop.CartTests.Total [12 ms]",
     "src/cart.test.js": "FAIL src/cart.test.js\n  ● Test suite failed to run\n    SyntaxError: no",
+    "Adds the prices up.": f"FAIL: Adds the prices up.\n{'-' * 70}\nAssertionError: 2 != 3",
+    "Cart tests.total": "Gradle suite > Gradle test > Cart tests > total FAILED",
     "TestTotal": "#12 3.45 --- FAIL: TestTotal (0.00s)",
     "cart adds": "web:test:   ● cart \u203a adds",
 }
@@ -95,3 +97,10 @@ NAMES = {
 @pytest.mark.parametrize("name", NAMES)
 def test_names_are_those_that_the_runner_accepts(name):
     assert diagnose_text(NAMES[name]).failed_tests == (name,)
+
+
+def test_a_test_that_the_summary_leaves_out_is_still_named():
+    output = (
+        "__ ERROR at setup of test_a __\nE   OSError\n__ test_b __\nE   assert 0\nERROR test_cart.py::test_a"
+    )
+    assert diagnose_text(output).failed_tests == ("test_cart.py::test_a", "test_b")

@@ -100,12 +100,18 @@ def is_dependency_update(log: Log) -> bool:
 
 
 def clocks_differ(log: Log, failure: Failure) -> bool:
-    """Whether a test that reads the clock compared two instants at most a second apart."""
+    """Whether a test compared two instants a moment apart, or up to a second where it reads the clock."""
     said = b"\n".join(log.short(index) for index in failure.telling[:12])
     instants = {_seconds(found) for found in _INSTANT.finditer(said)}
-    if len(instants) != 2 or not any(map(_CLOCK.search, log.bare.of(failure.span))):
-        return False
-    return max(instants) - min(instants) <= 1
+    reads_clock = len(instants) == 2 and any(map(_CLOCK.search, log.bare.of(failure.span)))
+    return len(instants) == 2 and max(instants) - min(instants) <= (1 if reads_clock else 0.02)
+
+
+def reordered(log: Log, failure: Failure) -> str | None:
+    """Whether an assertion's two sides hold the same items in another order."""
+    left, _, right = failure.message.rpartition("assert ")[2].partition(" == ")
+    one, other = (re.findall(r"\w+", side) for side in (left, right))
+    return _unordered(log, failure) if one != other and sorted(one) == sorted(other) else None
 
 
 def _seconds(instant: re.Match[bytes]) -> float:
@@ -113,6 +119,8 @@ def _seconds(instant: re.Match[bytes]) -> float:
         return float(b"%s.%s" % (epoch[:10], epoch[10:]))
     return int(instant["hour"]) * 3600 + int(instant["minute"]) * 60 + float(instant["second"])
 
+
+_unordered = mentions(r"\b(?:set\(|listdir|iterdir|glob\(|as_completed|imap_unordered)")
 
 CIRCUMSTANCES: dict[str, tuple[Callable[[Log, Failure], str | None], str | None]] = {
     "test": (in_test, None),
@@ -131,6 +139,7 @@ CIRCUMSTANCES: dict[str, tuple[Callable[[Log, Failure], str | None], str | None]
         ),
         None,
     ),
+    "reordered": (reordered, None),
     "library-source": (library_source, "package"),
     "library": (library, "package"),
     "installed": (installed, "package"),

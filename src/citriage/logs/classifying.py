@@ -14,7 +14,7 @@ from citriage.logs.circumstances import (
 )
 from citriage.logs.failures import Failure, step_end
 from citriage.logs.log import Log
-from citriage.logs.patterns import captures
+from citriage.logs.patterns import as_text, captures
 from citriage.logs.signatures import Clue, Table, Verdict, clues, sweeping_clues
 
 DISTANT = 0.78  # on the confidence of a clue that is near the step's end, and not in the failure's lines
@@ -34,12 +34,28 @@ OWN_ERROR = Verdict("bug", 0.55), "The project's own code raised an error"
 EMPTY_VARIABLE = Verdict("env", 0.6), "The step was given an empty variable, and failed"
 UNKNOWN = Verdict("unknown", 0.2), "The log does not tell what kind of failure this is"
 
+# Where the output says nothing known, the kind of step still says something. The first that fits the name counts.
+BY_STEP = {
+    r"lint|fmt|format|analy[sz]e|phpstan|psalm|validate|typecheck|clippy|spell|sphinx|mkdocs|pre-commit": (
+        Verdict("bug", 0.72),
+        "A step that checks the code rejects it",
+    ),
+    r"publish|deploy|login|\bsign|\bauth|credentials|\bssh|semantic-release|codecov": (
+        Verdict("env", 0.7),
+        "A step that needs credentials failed",
+    ),
+    r"^(?:python -m )?(?:pip3?|npm|pnpm|yarn|uv|poetry|bundle|composer) (?:install|ci|sync)\b[^&;]*$": (
+        Verdict("dependency", 0.6),
+        "Installing the dependencies failed",
+    ),
+}
+
 _ASSERTS = re.compile(r"(?i)assert|\bexpect(?:ed)?\b|\bwant\b|Comparison|not equal|snapshot")
 _COMPARISON = re.compile(
     rb"(?i)^(?:E +)?(?:assert |[+-] |(?:received|actual|left|right)\b.{0,12}:)"
     rb"|AssertionError.*(?:assert |[=!]=| in )|\bexpect(?:ed)?\b|\bwant\b"
 )
-_WANTED_NO_ERROR = re.compile(rb"(?i)no error|\bnil\b|not (?:to )?(?:throw|raise)|unexpected")
+_WANTED_NO_ERROR = re.compile(rb"(?i)no error|\bnil\b|not (?:to )?(?:throw|raise)|unexpected error")
 _QUOTED = re.compile(rb"""'[^']*'|"[^"]*"|`[^`]*`""")
 _SILENT_ROLES = ("test", "boundary", "quiet", "success")
 
@@ -189,7 +205,10 @@ def _distant_clue(log: Log, failure: Failure) -> Judgement | None:
 
 
 def _unexplained(log: Log, failure: Failure) -> Judgement:
-    plain = _plainly(log, failure, UNKNOWN)
-    if plain.signature == "general.exception" and raised_by_project(log, failure):
+    signature = _plainly(log, failure, UNKNOWN).signature
+    if signature == "general.exception" and raised_by_project(log, failure):
         return _plainly(log, failure, OWN_ERROR)
-    return _plainly(log, failure, LOCATED) if plain.signature == "general.located" and failure.file else plain
+    if signature == "general.located" and failure.file:
+        return _plainly(log, failure, LOCATED)
+    name = as_text(failure.step.step.name or b"")
+    return _plainly(log, failure, next((BY_STEP[kind] for kind in BY_STEP if re.search(kind, name)), UNKNOWN))

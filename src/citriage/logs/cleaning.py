@@ -5,6 +5,8 @@ import re
 
 from citriage.logs.redact import redact_keys
 
+FIRST_FOLD_WITHIN = 1 << 14  # bytes; a search of every log to its end is slow
+
 _ESCAPE = rb"(?:\[[0-9;:?]*[A-Za-z]|\(B|\][^\a\x1b\n]{0,500}(?:\a|\x1b\\))"
 _COLOUR = re.compile(rb"\x1b" + _ESCAPE + b"?")
 _SPELT_COLOUR = re.compile(rb"\^\[" + _ESCAPE)
@@ -16,13 +18,14 @@ _FOLDS = (
     re.compile(rb"travis_(?:time|fold):[^\r\n\x1b^]*\r?"),
     re.compile(rb"section_(?:start|end):\d+:[^\r\n\x1b^]*\r?"),
 )
-_RETURN = ord("\r")  # as a number, it is found faster
-_STRAY = bytes([*range(9), 11, 12, *range(14, 27), *range(28, 32), 127])
+_REDRAW = re.compile(rb"\r(?=[ \t]*+[^\r\n])")
+_STRAY = bytes([*range(9), *range(11, 27), *range(28, 32), 127])
 
 # What may stand before a tool's own line.
 _WRAPPERS = (
     rb"[ \t]++",
     rb"##\[error\]|::error[^\n]{0,400}?::",  # an annotation, as GitHub shows it and as a tool prints it
+    rb"INTERNALERROR>|\xe2\x94\x82 ",  # pytest's own crash; the bar of Terraform's boxes
     rb"#\d++ \d++\.\d++ ",  # BuildKit
     rb"\[(?:junit|javac|exec|info|autobuild|build-std\w++)\] ",  # Ant, sbt, CodeQL
     rb"\[[\d -]{0,11}\d\d:\d\d:\d\d\] |\d\d:\d\d:\d\d ",
@@ -36,21 +39,17 @@ def clean(lines: bytes) -> bytes:
     """Takes whole lines, each ended by a line feed."""
     text = b"\n" + (lines.replace(codecs.BOM_UTF8, b"") if b"\xef" in lines else lines)
     for marker in _FOLDS:
-        text = marker.sub(b"", text)
-    text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text)).translate(None, _STRAY)
+        text = marker.sub(b"", text) if marker.search(text, 0, FIRST_FOLD_WITHIN) else text
+    text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text))
     if _HAS_COLUMNS.match(text):
         text = _COLUMNS.sub(b"\n", text)
-    text = _TIME.sub(b"\n", text)
-    return redact_keys(_last_drawn(text) if b"\r" in text else text)[1:]
+    return redact_keys(_last_drawn(_TIME.sub(b"\n", text)).translate(None, _STRAY))[1:]
 
 
 def _last_drawn(text: bytes) -> bytes:
     """Of a line that a progress bar drew over and over, the last state that is not blank."""
-    if b"\r" not in (text := text.replace(b"\r\n", b"\n")):
-        return text
-    return b"\n".join(
-        [line.rstrip().rpartition(b"\r")[2] if _RETURN in line else line for line in text.split(b"\n")]
-    )
+    *overdrawn, last = _REDRAW.split(text) if b"\r" in text else [text]
+    return b"".join([*[part[: part.rfind(b"\n") + 1] for part in overdrawn], last])
 
 
 def without_lead(line: bytes) -> bytes:

@@ -63,6 +63,8 @@ def _of_one_tool(log: Log, heads: dict[Shape, list[int]], within: range) -> list
     if naming.details == "none" and reporting:
         reports = {_words(test.name): test for test in _read(log, reporting, heads[reporting], within)}
         tests = [_with_report(log, test, reports) for test in tests]
+        taken = {test.head for test in tests}  # a summary may list errors alone, and output may split a line
+        tests += [test for test in reports.values() if test.head not in taken]
     if naming.tool == "go-test":
         return _leaves(_with_verbose_reports(log, tests, within))
     return [test for test in tests if not _is_suite(log, test)]

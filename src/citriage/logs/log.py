@@ -30,7 +30,8 @@ class Bare(dict[int, bytes]):
 class Log:
     def __init__(self, text: bytes, numbers: Sequence[int] | None = None) -> None:
         self.text = text
-        self.lines = text.split(b"\n")[:-1]
+        self.lines = text.split(b"\n")
+        self.lines.pop()
         self.numbers = numbers or range(1, len(self.lines) + 1)
         """Each line's number in the file, which differs from its place where a huge log was thinned."""
         self.bare = Bare(self.lines)

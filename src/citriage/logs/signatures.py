@@ -1,5 +1,6 @@
 """The tables beside this file: `tools/` says what a line is, and `clues/` says what class it points to."""
 
+import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -96,14 +97,16 @@ R = TypeVar("R", bound=Row)
 
 
 class Table(Generic[R]):
-    def __init__(self, rows: list[R]) -> None:
+    def __init__(self, rows: list[R], together: int) -> None:
+        """`together` patterns share an automaton. Small ones are quicker to build, and one is quicker to run."""
         self.rows = [row for row in rows for _ in row.lines]
         self.patterns = [pattern for row in rows for pattern, _ in row.lines]
-        self.match = matcher(self.patterns)
+        starts = range(0, len(self.patterns), together)
+        self.matchers = {start: matcher(self.patterns[start : start + together]) for start in starts}
 
     def matching(self, line: bytes) -> list[int]:
         """Indexes of rows and patterns, in the table's order."""
-        return sorted(self.match(line) or ())
+        return sorted(start + index for start, match in self.matchers.items() for index in match(line) or ())
 
 
 def recognise(lines: list[bytes]) -> list[Shape | None]:
@@ -111,7 +114,7 @@ def recognise(lines: list[bytes]) -> list[Shape | None]:
     table = shapes()
     keys = b"\n".join(lines).translate(_ALL_ONES).split(b"\n") if lines else []
     distinct = list(set(keys))
-    matches = map(table.match, without_leads(distinct))
+    matches = map(table.matchers[0], without_leads(distinct))
     known = {key: table.rows[min(match)] for key, match in zip(distinct, matches, strict=True) if match}
     return list(map(known.get, keys))
 
@@ -123,18 +126,19 @@ def shapes() -> Table[Shape]:
         for tool, name, row in _rows("tools")
     ]
     # A row that needs a heading is tried last of the tools' own, so that it hides none of them.
-    return Table(sorted(rows, key=lambda row: (row.tool in ("general", "unknown-runner"), bool(row.after))))
+    rows.sort(key=lambda row: (row.tool in ("general", "unknown-runner"), bool(row.after)))
+    return Table(rows, together=sys.maxsize)
 
 
 @cache
 def clues() -> Table[Clue]:
-    return Table([_clue(group, name, **row) for group, name, row in _rows("clues")])
+    return Table([_clue(group, name, **row) for group, name, row in _rows("clues")], together=32)
 
 
 @cache
 def sweeping_clues() -> Table[Clue]:
     """Apart, since they are tried on far more lines, and a small table is much the quicker."""
-    return Table([clue for clue in dict.fromkeys(clues().rows) if clue.sweeping])
+    return Table([clue for clue in dict.fromkeys(clues().rows) if clue.sweeping], together=32)
 
 
 def _clue(
