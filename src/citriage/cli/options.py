@@ -35,21 +35,26 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_flow_options(parser: argparse.ArgumentParser) -> None:
+def add_flow_options(
+    parser: argparse.ArgumentParser, *, sandbox: bool = True, approvals: bool = True
+) -> None:
     """The parameters that every flow has."""
     add_json_option(parser)
-    add_sandbox_option(parser)
+    if sandbox:
+        add_sandbox_option(parser)
     add = parser.add_argument
     add("--max-spend-usd", type=between(float, 0), default=defaults.MAX_SPEND_USD, metavar="USD",
         help="a hard cap on what the models cost (%(default)s)")  # fmt: skip
     add("--max-tokens", type=between(int, 0), default=defaults.MAX_TOKENS, metavar="N",
         help="a hard cap on the models' tokens (%(default)s)")  # fmt: skip
-    add("--approval-timeout", type=hours, default=defaults.APPROVAL_HOURS, metavar="HOURS",
-        help="after this long, a request for approval is a no (%(default)s)")  # fmt: skip
+    if approvals:
+        add("--approval-timeout", type=hours, default=defaults.APPROVAL_HOURS, metavar="HOURS",
+            help="after this long, a request for approval is a no (%(default)s)")  # fmt: skip
 
 
 def flow_options(options: argparse.Namespace) -> dict[str, Any]:
     return {
         name: getattr(options, name)
         for name in ("max_spend_usd", "max_tokens", "approval_timeout", "no_sandbox")
+        if name in options
     }

@@ -160,11 +160,13 @@ class Repository:
             binary = replace(git, settings={"core.attributesFile": attributes.name})(*call)
         return patches.as_text(patch, binary)
 
-    def apply(self, base: str, patch: str | bytes, message: str = "Apply a patch") -> str:
+    def apply(
+        self, base: str, patch: str | bytes, message: str = "Apply a patch", *, reverse: bool = False
+    ) -> str:
         complaints = []
         with self.index_of(base) as git:
             for reading in patches.readings(os.fsencode(patch)):
-                options = patches.options_for(reading, self.entries(base))
+                options = patches.options_for(reading, self.entries(base)) + ["--reverse"] * reverse
                 applied = git.attempt("apply", "--cached", *options, input=reading)
                 if applied.returncode == 0:
                     return self.commit_tree(git.line("write-tree"), base, message)
