@@ -30,6 +30,24 @@ def call(name, **arguments):
     )
 
 
+def browsed(pages, stop_reason="end_turn"):
+    """A turn in which the service searched once, and fetched these texts by URL."""
+    content = []
+    for url, text in pages.items():
+        use = {
+            "type": "server_tool_use",
+            "id": f"srvtoolu_{next(_ids)}",
+            "name": "web_fetch",
+            "input": {"url": url},
+        }
+        document = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": text}}
+        result = {"type": "web_fetch_result", "url": url, "content": document}
+        content += [use, {"type": "web_fetch_tool_result", "tool_use_id": use["id"], "content": result}]
+    return message(
+        content, stop_reason, server_tool_use={"web_search_requests": 1, "web_fetch_requests": len(pages)}
+    )
+
+
 def error(status, text="scripted fault", **headers):
     return Response(status, {"type": "error", "error": {"type": "api_error", "message": text}}, headers)
 
@@ -86,7 +104,9 @@ def agents_for(claude, usd=5, tokens=2_000_000):
 
 
 def _output(request):
-    return request["output_config"]["format"]["schema"]["title"]
+    """An agent that browses has no format: what it gives is the pages that it fetched."""
+    shape = request["output_config"].get("format")
+    return shape["schema"]["title"] if shape else "Pages"
 
 
 def _fault(request):

@@ -1,6 +1,6 @@
 """The agent loop: check the budget, ask the model, run its tools, record the result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from time import sleep
 from typing import TypeVar
@@ -12,6 +12,7 @@ from citriage.agents.budget import Budget, Cost
 from citriage.agents.model import Json, Model, ModelFault, NoAnswer, Reply
 from citriage.agents.role import Role, load_role
 from citriage.agents.tools import Tool, use
+from citriage.agents.web import Page, fetched_pages, web_tools
 from citriage.errors import InputError
 from citriage.frozen import Frozen, digest
 from citriage.logs.redact import redact
@@ -21,6 +22,7 @@ Output = TypeVar("Output", bound=Frozen)
 
 ATTEMPTS = 3
 LONGEST_WAIT_SECONDS = 60
+UNFINISHED = ("tool_use", "pause_turn")
 
 
 class Turn(Frozen):
@@ -42,34 +44,36 @@ class Agents:
         self, agent: str, prompt: str, output: type[Output], *, tools: Sequence[Tool] = (), node: str = ""
     ) -> Output:
         """Raises `CapReached`, or a `ServiceError` where there is no usable answer."""
-        role = load_role(agent)
-        if role.output != output.__name__:
-            raise InputError(f"the agent {agent} must have `output: {output.__name__}`, not {role.output}")
+        role = _role(agent, output.__name__)
         granted = {tool.name: tool for tool in tools if tool.name in role.tools}
-        request = self._opening(role, redact(prompt), output, granted)
+        request = _opening(role, prompt, [tool.describe() for tool in granted.values()])
+        schema = self._model.schema(output.model_json_schema())
+        request["output_config"]["format"] = {"type": "json_schema", "schema": schema}
+        *_, last = self._converse(agent, role, node, request, granted)
+        if last.stop_reason in UNFINISHED:
+            raise NoAnswer(f"the {agent} had no answer after {role.max_turns} turns")
+        return _answer(agent, last, output)
+
+    def browse(self, agent: str, prompt: str, domains: Sequence[str], *, node: str = "") -> list[Page]:
+        """The pages that it fetched. It gets no tool of ours, so all that it can disclose is `prompt`."""
+        role = _role(agent, "Pages")
+        replies = self._converse(
+            agent, role, node, _opening(role, prompt, web_tools(role.tools, domains)), {}
+        )
+        return [page for reply in replies for page in fetched_pages(reply.content)]
+
+    def _converse(
+        self, agent: str, role: Role, node: str, request: Json, tools: dict[str, Tool]
+    ) -> Iterator[Reply]:
         talk = f"{self._key}/talks/{agent}-{digest(node, request)}"
         for number in range(role.max_turns):
-            turn = self._turn(f"{talk}/{number}", node or agent, request, granted)
-            if turn.reply.stop_reason not in ("tool_use", "pause_turn"):
-                return _answer(agent, turn.reply, output)
+            turn = self._turn(f"{talk}/{number}", node or agent, request, tools)
+            yield turn.reply
+            if turn.reply.stop_reason not in UNFINISHED:
+                return
             request["messages"].append({"role": "assistant", "content": turn.reply.content})
             if turn.results:
                 request["messages"].append({"role": "user", "content": turn.results})
-        raise NoAnswer(f"the {agent} had no answer after {role.max_turns} turns")
-
-    def _opening(self, role: Role, prompt: str, output: type[Frozen], tools: dict[str, Tool]) -> Json:
-        shape = {"type": "json_schema", "schema": self._model.schema(output.model_json_schema())}
-        request = {
-            "model": role.model,
-            "max_tokens": role.max_tokens,
-            "system": role.instructions,
-            "output_config": {"effort": role.effort, "format": shape},
-            "messages": [{"role": "user", "content": prompt}],
-        }
-        if tools:
-            request["tools"] = [tool.describe() for tool in tools.values()]
-            request["cache_control"] = {"type": "ephemeral"}  # each turn resends all those before it
-        return request
 
     def _turn(self, key: str, node: str, request: Json, tools: dict[str, Tool]) -> Turn:
         turn = self._store.read(key, Turn) or self._buy(key, node, request)
@@ -106,6 +110,27 @@ class Agents:
                     break
             sleep(wait)
         return turn
+
+
+def _role(agent: str, output: str) -> Role:
+    role = load_role(agent)
+    if role.output != output:
+        raise InputError(f"the agent {agent} must have `output: {output}`, not {role.output}")
+    return role
+
+
+def _opening(role: Role, prompt: str, tools: list[Json]) -> Json:
+    request: Json = {
+        "model": role.model,
+        "max_tokens": role.max_tokens,
+        "system": role.instructions,
+        "output_config": {"effort": role.effort},
+        "messages": [{"role": "user", "content": redact(prompt)}],
+    }
+    if tools:
+        request["tools"] = tools
+        request["cache_control"] = {"type": "ephemeral"}  # each turn resends all those before it
+    return request
 
 
 def _answer(agent: str, reply: Reply, output: type[Output]) -> Output:

@@ -5,6 +5,7 @@ from typing import Any
 
 from genai_prices import Usage, calc_price, extract_usage
 
+from citriage.agents import web
 from citriage.agents.budget import Cost
 from citriage.errors import InputError
 
@@ -14,7 +15,13 @@ HIDDEN_PROMPT_TOKENS = 2_000  # the service adds its own text for tools and for 
 def worst_case(request: dict[str, Any]) -> Cost:
     """A token is at least one byte, and the dearest input is input written to the cache."""
     sent = len(json.dumps(request, ensure_ascii=False).encode()) + HIDDEN_PROMPT_TOKENS
-    usage = Usage(input_tokens=sent, cache_write_tokens=sent, output_tokens=request["max_tokens"])
+    uses = {tool["name"]: tool["max_uses"] for tool in request.get("tools", ()) if "max_uses" in tool}
+    written = request["max_tokens"]
+    if uses:  # each sampling at the service reads the request, the results and the reply so far
+        results = sum(count * web.RESULT_TOKENS[name] for name, count in uses.items())
+        sent, written = web.SAMPLINGS * (sent + results + written), web.SAMPLINGS * written
+    searches = {"web_searches": uses["web_search"]} if "web_search" in uses else {}
+    usage = Usage(input_tokens=sent, cache_write_tokens=sent, output_tokens=written, **searches)
     return _price(usage, request["model"])
 
 
