@@ -8,7 +8,12 @@ if TYPE_CHECKING:  # at run time each loads only when it is asked for
     from . import kit as kit
     from . import origins as origins
     from . import repairs as repairs
+    from . import reviewing as reviewing
     from . import triage as triage
     from . import building as building
     from . import handing as handing
     from . import ordering as ordering
+    from . import alarms as alarms
+    from . import rounds as rounds
+    from . import starting as starting
+    from . import asking as asking

@@ -65,6 +65,8 @@ class Settings(Frozen):
     """Patterns for the shared branches. With none, the default branch."""
     pull_requests: bool = True
     """Whether to work on pull requests into those branches."""
+    review: bool = False
+    """Whether a webhook for a pull request starts a review of it."""
     workflows: tuple[str, ...] = ("*",)
     """Patterns for a workflow's name or file name."""
     red_hours: Annotated[float, Field(ge=0)] = 4

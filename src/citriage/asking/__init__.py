@@ -1,0 +1,1 @@
+"""Answers questions from passages that code retrieves, with quotations that code checks."""
