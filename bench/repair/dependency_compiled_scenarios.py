@@ -56,10 +56,10 @@ GO = {
 
 
 def go(shop):
-    steps = [f"{GO_SETTINGS} go mod download", "go test ./..."]
-    return Project(shop.folder / "app", steps, GO, busy=["app.go"]).lock(
-        f"{GO_SETTINGS} go get mod.example/units@v1.1.0"
-    )
+    env = {"GOPROXY": "file://${{ github.workspace }}/proxy", "GOSUMDB": "off"}
+    project = Project(shop.folder / "app", ["go test ./..."], GO, busy=["app.go"], env=env)
+    project.prelude.append(f"export {GO_SETTINGS}")
+    return project.lock(f"{GO_SETTINGS} go get mod.example/units@v1.1.0")
 
 
 @scenario("go", "go")

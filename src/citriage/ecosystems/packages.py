@@ -45,6 +45,9 @@ class Package:
     slow_to_build: bool = field(default=False, compare=False)
     """Then only its prebuilt releases are tried."""
 
+    def pin(self, version: str, *, below: str | None = None, exact: bool = False) -> Pin:
+        return Pin(self.name, version, below, exact, self.version, self.asked_by)
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -23,6 +23,8 @@ class Pin:
     exact: bool = False
     replaces: str | None = None
     """The installed copy that is meant, where an ecosystem allows several."""
+    asked_by: tuple[str, ...] = ()
+    """The manifests and packages for which it is meant. Empty for all."""
 
     @property
     def title(self) -> str:

@@ -193,20 +193,21 @@ class NodeProject(Project):
 
     def governing(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
         """In a workspace, another member may well use another major version."""
-        entries, copy = super().governing(pin, installed), _copy(pin, installed)
-        if copy is None:
+        entries = super().governing(pin, installed)
+        if not pin.asked_by:
             return entries
-        return [entry for entry in entries if entry.section[0] not in DIRECT or entry.file in copy.asked_by]
+        return [entry for entry in entries if entry.section[0] not in DIRECT or entry.file in pin.asked_by]
 
     def respell(self, entry: Entry, pin: Pin) -> str:
         return respell_caret(entry.spec, pin, joint=" ")
 
     def hold(self, pin: Pin, installed: Sequence[Package]) -> list[Entry]:
-        manager, spec, copy = self._manager, respell_caret("", pin, joint=" "), _copy(pin, installed)
+        manager, spec = self._manager, respell_caret("", pin, joint=" ")
         file, section = self._place_for_overrides()
-        if copy is None or sum(each.name == pin.name for each in installed) == 1:
+        askers = {asker for each in installed if each.name == pin.name for asker in each.asked_by}
+        if not pin.asked_by or askers <= set(pin.asked_by) - set(self.manifests):
             return [Entry(file, section, pin.name, spec)]
-        parents = [asker for asker in dict.fromkeys(copy.asked_by) if asker not in self.manifests]
+        parents = [asker for asker in dict.fromkeys(pin.asked_by) if asker not in self.manifests]
         if manager.beneath is None:
             return [Entry(file, (*section, parent), pin.name, spec) for parent in parents]
         return [
@@ -225,7 +226,3 @@ class NodeProject(Project):
         return Entry(
             self.path("package.json"), ("dependencies",), pin.name, respell_caret("", pin, joint=" ")
         )
-
-
-def _copy(pin: Pin, installed: Sequence[Package]) -> Package | None:
-    return next((each for each in installed if (each.name, each.version) == (pin.name, pin.replaces)), None)

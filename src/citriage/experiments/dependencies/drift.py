@@ -48,7 +48,7 @@ def _ways_to_pin(inquiry: Inquiry, breaks: Sequence[Break], record: Versions) ->
     if dependents:
         yield [
             *pins,
-            *(Pin(each.name, record[each], exact=True, replaces=each.version) for each in dependents),
+            *(each.pin(record[each], exact=True) for each in dependents),
         ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from citriage.ecosystems.packages import Package
-from citriage.ecosystems.releases import Pin, floor, order
+from citriage.ecosystems.releases import floor, order
 from citriage.experiments.dependencies import search, suspects
 from citriage.experiments.dependencies.inquiry import Inquiry
 from citriage.experiments.dependencies.outcomes import Outcome, Versions
@@ -38,7 +38,7 @@ class Hunt:
         """The green run's version of each package that has changed since, likeliest first."""
         changed = green_versions(self._inquiry, self._scene.is_between_packages)
         ranked = [*self._scene.widely(self._inquiry.targets), *changed] if changed else []
-        return {each: changed[each] for each in ranked if each in changed}
+        return {each: changed[each] for each in sorted(changed, key=ranked.index)}
 
     def _first_cure(self, choices: Iterable[Versions]) -> Versions | None:
         return next((each for each in choices if each and self._trials.attempt(each).cures), None)
@@ -99,8 +99,7 @@ class Hunt:
         """What the project says it needs, unless the package fails whatever the project does with it."""
         if package in self._scene.misfits:
             return "0"
-        pin = Pin(package.name, package.version, replaces=package.version)
-        entries = self._inquiry.project.governing(pin, self._inquiry.installed)
+        entries = self._inquiry.project.governing(package.pin(package.version), self._inquiry.installed)
         return max((floor(entry.spec) or "0" for entry in entries), key=order, default="0")
 
     def _newer(self, package: Package) -> list[str]:

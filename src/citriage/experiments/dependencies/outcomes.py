@@ -1,7 +1,7 @@
 """What the failing tests say in one tree."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from citriage.checks.causes import find_causes
 from citriage.checks.model import CheckRun, Target
@@ -63,15 +63,24 @@ def _advances(run: CheckRun, targets: Sequence[Target]) -> bool:
 
 
 def differences(red: Sequence[Package], other: Sequence[Package]) -> dict[Package, str]:
-    """The packages that `other` has in another version. Of several copies, the nearest is taken."""
-    same = set(red) & set(other)
-    gone: dict[str, list[str]] = {}
-    for package in set(other) - same:
-        gone.setdefault(package.name, []).append(package.version)
-    new = (package for package in red if package.name in gone and package not in same)
-    return {package: _nearest(package.version, gone[package.name]) for package in new}
+    """The packages that `other` has in another version, each with only the askers for which that is so."""
+    copies: dict[str, list[Package]] = {}
+    for package in other:
+        copies.setdefault(package.name, []).append(package)
+    changed = {}
+    for package in (each for each in red if each.name in copies):
+        others = [each for each in copies[package.name] if each != package]
+        as_before = {asker for each in copies[package.name] if each == package for asker in each.asked_by}
+        new_askers = set(package.asked_by) - as_before
+        if moved := [each for each in others if new_askers.intersection(each.asked_by)]:
+            askers = tuple(asker for each in moved for asker in each.asked_by if asker in new_askers)
+            changed[replace(package, asked_by=askers)] = _nearest(package.version, moved)
+        elif package not in copies[package.name] and (gone := [each for each in others if each not in red]):
+            changed[package] = _nearest(package.version, gone)
+    return changed
 
 
-def _nearest(version: str, others: Sequence[str]) -> str:
+def _nearest(version: str, copies: Sequence[Package]) -> str:
+    others = [each.version for each in copies]
     older = [each for each in others if order(each) < order(version)]
     return max(older, key=order) if older else min(others, key=order)

@@ -36,7 +36,7 @@ class Break:
     @property
     def pin(self) -> Pin:
         below = None if self.needs_newer else (*self.untested, self.breaks)[0]
-        return Pin(self.package.name, self.works, below, replaces=self.package.version)
+        return self.package.pin(self.works, below=below)
 
 
 def ladder(package: Package, releases: Sequence[str], end: str) -> list[str]:

@@ -29,10 +29,7 @@ class Trials(ExitStack):
     def attempt(self, versions: Versions) -> Outcome:
         key = frozenset(versions.items())
         if key not in self._outcomes:
-            pins = [
-                Pin(each.name, version, exact=True, replaces=each.version)
-                for each, version in versions.items()
-            ]
+            pins = [each.pin(version, exact=True) for each, version in versions.items()]
             is_swappable = self._inquiry.red.installs
             self._outcomes[key] = (
                 self._swap(self._tree_for(set(versions)), pins) if is_swappable else self._set_up(pins)
