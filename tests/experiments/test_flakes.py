@@ -7,25 +7,13 @@ import pytest
 
 from citriage.checks.model import Target
 from citriage.experiments.flakes import FlakeStudy, study_flake
-from support.prices import TEST_FILE, Shop, red_lab
+from support.prices import TEST_FILE, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 
-SPOILED = """
-import os
 
-def test_innocent():
-    assert os.name
-
-def test_spoiler():
-    os.environ["MODE"] = "odd"
-
-def test_bystander():
-    assert os.sep
-
-def test_victim():
-    assert "MODE" not in os.environ
-"""
+def shop_with(tmp_path, *tests):
+    return Shop(tmp_path / "shop", {TEST_FILE: "\n".join(["import os, pathlib, unittest", *tests])})
 
 
 def study(repo, **checks):
@@ -35,34 +23,36 @@ def study(repo, **checks):
 
 def fails_for_a_person(repo, command):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = os.environ | {"PATH": path}
     done = subprocess.run(["bash", "-c", command], cwd=repo.path, env=env, capture_output=True, text=True)
-    return "1 failed" in done.stdout
+    return "FAILED (failures=1)" in done.stderr
 
 
 def test_a_test_that_always_fails_is_steady(tmp_path):
     shop = Shop(tmp_path / "shop")
     shop.break_discount().commit("Break")
-    assert study(shop) == FlakeStudy(steady=(Target(check="test", tests=(f"{TEST_FILE}::test_discount",)),))
+    assert study(shop) == FlakeStudy(
+        steady=(Target(check="test", tests=(f"{TEST_FILE}::Prices::test_discount",)),)
+    )
 
 
 def test_a_test_that_passes_only_on_leftovers_is_steady(tmp_path):
-    test = """
-        from pathlib import Path
-
-        def test_cache():
-            marker = Path.home() / "marker"
-            existed = marker.exists()
-            marker.touch()
-            assert existed
-    """
-    found = study(Shop(tmp_path / "shop", {TEST_FILE: test}))
+    marker = 'pathlib.Path("marker")'
+    found = study(
+        shop_with(tmp_path, a_test("cache", f"old = {marker}.exists()", f"{marker}.touch()", "assert old"))
+    )
     assert found.steady
     assert not found.flaky
 
 
 def test_a_test_that_an_earlier_one_always_spoils_is_steady_and_explained(tmp_path):
-    shop = Shop(tmp_path / "shop", {TEST_FILE: SPOILED})
+    shop = shop_with(
+        tmp_path,
+        a_test("innocent", "assert os.name"),
+        a_test("spoiler", 'os.environ["MODE"] = "odd"'),
+        a_test("unaware", "assert os.sep"),
+        a_test("victim", 'assert "MODE" not in os.environ'),
+    )
     found = study(shop)
     [record] = found.only_in_suite
     assert found.steady
@@ -74,9 +64,8 @@ def test_a_test_that_an_earlier_one_always_spoils_is_steady_and_explained(tmp_pa
 
 
 def test_a_failure_seen_only_in_the_log_is_hunted_down_to_its_hash_seed(tmp_path):
-    test = 'def test_order():\n    assert list({"a", "b"}) == ["a", "b"]\n'
-    shop = Shop(tmp_path / "shop", {TEST_FILE: test})
-    targets = [Target(check="test", tests=(f"{TEST_FILE}::test_order",))]
+    shop = shop_with(tmp_path, a_test("order", 'assert list({"a", "b"}) == ["a", "b"]'))
+    targets = [Target(check="test", tests=(f"{TEST_FILE}::Order::test_order",))]
     with red_lab(shop) as (lab, seen, _):
         [record] = study_flake(lab, shop.head, targets, seen, thorough=True).flaky
     assert 0 < record.failures < record.runs
@@ -87,5 +76,12 @@ def test_a_failure_seen_only_in_the_log_is_hunted_down_to_its_hash_seed(tmp_path
 def test_a_linter_is_not_run_again(tmp_path):
     shop = Shop(tmp_path / "shop", {"src/spare.py": "import os\n"})
     with red_lab(shop, lint="ruff check src") as (lab, seen, targets):
+        lab.cancel()
+        assert study_flake(lab, shop.head, targets, seen) == FlakeStudy(steady=targets)
+
+
+def test_code_that_does_not_load_is_not_run_again(tmp_path):
+    shop = shop_with(tmp_path, "import nowhere")
+    with red_lab(shop) as (lab, seen, targets):
         lab.cancel()
         assert study_flake(lab, shop.head, targets, seen) == FlakeStudy(steady=targets)

@@ -1,11 +1,11 @@
 import pytest
 
 from citriage.experiments.history import study_history
-from support.prices import SOURCE, TEST_FILE, Shop, red_lab
+from support.prices import SOURCE, TEST_FILE, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 
-NEW_TEST = "def test_half():\n    assert prices.half(8) == {}"
+NEW_TEST = a_test("half", "self.assertEqual(prices.half(8), {})")
 
 
 @pytest.fixture
@@ -128,3 +128,14 @@ def test_a_check_with_no_tests_is_bisected_past_its_other_failures(shop):
     culprit = shop.replace(SOURCE, "sum(prices)", "sum(values)").commit("Rename")
     shop.append(SOURCE, "# A note").commit("Note")
     assert study(shop, green, lint="ruff check src").culprit == culprit
+
+
+def test_a_test_that_fails_only_after_another_is_bisected_with_its_whole_check(shop):
+    shop.append(SOURCE, "SEEN = []\n\n\ndef see(price):\n    return [*SEEN, price]")
+    shop.append(TEST_FILE, a_test("seeing", "prices.see(1)")).append(
+        TEST_FILE, a_test("victim", "assert not prices.SEEN")
+    )
+    green = shop.commit("Add see")
+    culprit = shop.replace(SOURCE, "[*SEEN, price]", "SEEN.append(price)").commit("Share the list")
+    shop.work(2)
+    assert study(shop, green).culprit == culprit

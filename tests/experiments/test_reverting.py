@@ -2,7 +2,7 @@ import pytest
 
 from citriage.gate.policy import Policy
 from citriage.repairs.reverting import narrow_revert
-from support.prices import PYTEST, SOURCE, TEST_FILE, Shop, red_lab
+from support.prices import SOURCE, TEST_FILE, UNITTEST, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
 
@@ -48,7 +48,7 @@ def test_a_hunk_that_the_linter_needs_goes_along(shop):
     shop.replace(SOURCE, "def total", "import operator\n\n\ndef total").replace(
         SOURCE, "price - cut", "operator.add(price, cut)"
     )
-    narrowed = narrow(shop, shop.commit("Use operator"), test=PYTEST, lint="ruff check --select F src")
+    narrowed = narrow(shop, shop.commit("Use operator"), test=UNITTEST, lint="ruff check --select F src")
     assert {"-import operator", "+    return price - cut"} < set(changed_lines(narrowed))
 
 
@@ -69,7 +69,7 @@ def test_a_protected_hunk_is_named_and_left(shop):
 
 
 def test_hunks_in_too_many_files_are_not_proposed(tmp_path):
-    test = "import a, b\n\ndef test_sum():\n    assert a.A + b.B == 2\n"
+    test = "import a, b, unittest\n" + a_test("sum", "assert a.A + b.B == 2")
     shop = Shop(tmp_path / "shop", {"src/a.py": "A = 1\n", "src/b.py": "B = 1\n", TEST_FILE: test})
     narrowed = narrow(
         shop, shop.commit("Break", {"src/a.py": "A = 2\n", "src/b.py": "B = 2\n"}), Policy(max_files=1)
@@ -79,7 +79,7 @@ def test_hunks_in_too_many_files_are_not_proposed(tmp_path):
 
 
 def test_a_deliberate_change_with_its_other_tests_updated_is_not_reverted(tmp_path):
-    forgotten = 'import prices\n\ndef test_receipt():\n    assert prices.label(1) == "$1"\n'
+    forgotten = "import prices, unittest\n" + a_test("receipt", 'assert prices.label(1) == "$1"')
     shop = Shop(tmp_path / "shop", {"tests/test_receipt.py": forgotten})
     shop.replace(SOURCE, 'f"${price}"', 'f"{price} USD"').replace(TEST_FILE, '"$5"', '"5 USD"')
     narrowed = narrow(shop, shop.commit("Name the currency"))
@@ -88,7 +88,7 @@ def test_a_deliberate_change_with_its_other_tests_updated_is_not_reverted(tmp_pa
 
 
 def test_a_test_is_never_reverted(shop):
-    narrowed = narrow(shop, shop.replace(TEST_FILE, "== 180", "== 190").commit("Expect more"))
+    narrowed = narrow(shop, shop.replace(TEST_FILE, "180", "190").commit("Expect more"))
     assert narrowed.proposal is None
     assert TEST_FILE in narrowed.reason
 
@@ -103,7 +103,7 @@ def test_a_function_added_right_below_the_bug_survives(shop):
 
 def test_a_hunk_is_cut_into_lines_to_spare_a_new_feature(shop):
     shop.replace(SOURCE, "price * rate", "price * min(rate, 1)").break_discount()
-    shop.append(TEST_FILE, "def test_cap():\n    assert prices.discount(1, 200) == prices.discount(1, 100)")
+    shop.append(TEST_FILE, a_test("cap", "assert prices.discount(1, 200) == prices.discount(1, 100)"))
     assert changed_lines(narrow(shop, shop.commit("Cap"))) == [
         "-    return price + cut",
         "+    return price - cut",
@@ -112,7 +112,7 @@ def test_a_hunk_is_cut_into_lines_to_spare_a_new_feature(shop):
 
 def test_a_new_test_that_needs_the_guilty_line_does_not_make_the_old_one_outdated(shop):
     shop.replace(SOURCE, "sum(prices)", "sum(map(int, prices), 1)")
-    shop.append(TEST_FILE, 'def test_text():\n    assert prices.total(["1"]) > 0')
+    shop.append(TEST_FILE, a_test("text", 'assert prices.total(["1"]) > 0'))
     narrowed = narrow(shop, shop.commit("Take text"))
     assert (narrowed.proposal, narrowed.test_looks_outdated) == (None, False)
     assert "test_text" in narrowed.reason

@@ -22,29 +22,35 @@ def label(price):
     return f"${price}"
 """
 TESTS = """
+import unittest
+
 import prices
 
 
-def test_total():
-    assert prices.total([1, 2]) == 3
+class Prices(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(prices.total([1, 2]), 3)
 
+    def test_discount(self):
+        self.assertEqual(prices.discount(200, 10), 180)
 
-def test_discount():
-    assert prices.discount(200, 10) == 180
-
-
-def test_label():
-    assert prices.label(5) == "$5"
+    def test_label(self):
+        self.assertEqual(prices.label(5), "$5")
 """
-SETTINGS = "[pytest]\npythonpath = src\n"
 SOURCE, TEST_FILE = "src/prices.py", "tests/test_prices.py"
-# Plugins take most of a run's time, and these tests make hundreds of runs.
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
+# It starts several times faster than pytest, and the experiments make hundreds of runs.
+UNITTEST = "PYTHONPATH=src:$PYTHONPATH python -m unittest discover -s tests"
+
+
+def a_test(name, *statements):
+    """A class with one test, for a file that imports `unittest`."""
+    body = "".join(f"\n        {statement}" for statement in statements)
+    return f"class {name.title()}(unittest.TestCase):\n    def test_{name}(self):{body}"
 
 
 class Shop(EditableRepo):
     def __init__(self, path, files=None):
-        super().__init__(path, {SOURCE: PRICES, TEST_FILE: TESTS, "pytest.ini": SETTINGS} | (files or {}))
+        super().__init__(path, {SOURCE: PRICES, TEST_FILE: TESTS} | (files or {}))
 
     def break_discount(self):
         return self.replace(SOURCE, "price - cut", "price + cut")
@@ -58,7 +64,7 @@ class Shop(EditableRepo):
 @contextmanager
 def red_lab(repo, **checks):
     """The lab, a run of its checks on the head, and the targets of the first cause."""
-    with open_lab(repo, recipe_of(**checks or {"test": PYTEST})) as lab:
+    with open_lab(repo, recipe_of(**checks or {"test": UNITTEST})) as lab:
         with lab.tree(repo.head) as tree:
             seen = run_checks(tree, lab.recipe.checks)
         yield lab, seen, next((cause.targets for cause in find_causes(seen)), ())
