@@ -16,6 +16,7 @@ from prefect.runtime import flow_run
 from pydantic import Field
 
 from citriage.errors import InputError
+from citriage.hosting.alerts import Alerts
 from citriage.logs.redact import redact
 from citriage.progress import say
 from citriage.state.approvals import Answer, Approval, Approvals, Decision, Request, attendance
@@ -32,16 +33,22 @@ class ApprovalForm(RunInput):
     approver: str = Field("", description="Your name, for the record.")
 
 
-def seek_approval(store: Store, request: Request, *, wait: bool) -> Decision | None:
+def seek_approval(
+    store: Store, request: Request, *, wait: bool, alerts: Alerts | None = None
+) -> Decision | None:
     """None where there is no answer yet. Call `Approvals.close` once the decision is acted on."""
     approvals = Approvals(store)
     collect_form(approvals, approvals.ask(request))
+    if alerts and not approvals.get(request.id).outcome:
+        alerts.ask(request)
     if wait and not approvals.get(request.id).outcome:
         with store.lock(attendance(request.id)):
             if not approvals.get(request.id).outcome:
                 # A pause that expires fails its subflow; the stored decision rules either way.
                 approval(approvals, request.id, return_state=True)
-    return approvals.get(request.id).outcome
+    if (asked := approvals.get(request.id)).outcome and alerts:
+        alerts.answered(asked)
+    return asked.outcome
 
 
 @flow(name="approval", flow_run_name="approval {request_id}", **kit.SUBFLOW)

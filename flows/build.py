@@ -1,6 +1,7 @@
 """The build graph: plan, confirm, work, integrate, approve, deliver."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Annotated
@@ -61,9 +62,8 @@ def build(
     store = results.open_store()
     repository, hosted, order, again = ordering.take_order(store, flow_run.parameters)
     journal = Journal(store, "build", order)
-    ask = handing.Asker(
-        journal, order, again, lambda asked: seek_approval(store, asked, wait=wait_for_approval)
-    )
+    seek = partial(seek_approval, store, wait=wait_for_approval, alerts=hosted.alerts if hosted else None)
+    ask = handing.Asker(journal, order, again, seek)
     with (
         Lab(repository, order.recipe, choose_sandbox(allow_host=no_sandbox)) as lab,
         kit.Kit(journal, max_spend_usd, max_tokens, hosted.spend_caps() if hosted else ()) as run,

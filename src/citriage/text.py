@@ -29,3 +29,9 @@ def fenced(text: str, language: str = "text") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentences(*parts: str) -> str:
+    """One after another, each closed, though some end in a line quoted from a log."""
+    given = filter(None, map(str.strip, parts))
+    return " ".join(part if part.endswith((".", "!", "?")) else f"{part}." for part in given)

@@ -41,7 +41,7 @@ def open_drafts(board: Board, hosted: Hosted, line: Line, *, for_each_task: bool
         hosted.count_pull(topic)
         hosted.desk.push(repository, branch, commit)
         links.append(
-            hosted.desk.draft(topic, branch, base, f"Build {', '.join(tasks)}", _body(board, tasks)).url
+            hosted.desk.draft(topic, branch, base, f"Build {', '.join(tasks)}", _body(board, tasks)).link
         )
         base = branch
     return links

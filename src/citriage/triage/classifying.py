@@ -5,7 +5,9 @@ from collections.abc import Callable
 from citriage.agents.classifier import classify as ask_classifier
 from citriage.errors import CapReached, ServiceError
 from citriage.gate.wording import listed
+from citriage.logs.redact import redact
 from citriage.progress import say
+from citriage.text import sentences
 from citriage.triage.cause import Category
 from citriage.triage.inquiry import Inquiry
 from citriage.triage.matching import is_same_failure
@@ -26,7 +28,7 @@ def classify(inquiry: Inquiry) -> Failure:
     experiments = EXPERIMENTS if inquiry.reproduced else (_flake, _variable)
     if shown := next(filter(None, (experiment(inquiry, by_log) for experiment in experiments)), None):
         return shown.but(confidence=SHOWN, flaky=inquiry.flakes().flaky)
-    open_ = _doubted(inquiry, by_log.but(summary=f"{by_log.summary} {_findings(inquiry)}"))
+    open_ = _doubted(inquiry, by_log.but(summary=sentences(by_log.summary, _findings(inquiry))))
     if open_.confidence >= inquiry.case.rules.min_confidence:
         return open_
     return _doubted(inquiry, _by_model(inquiry, open_))
@@ -109,9 +111,7 @@ def blamed(inquiry: Inquiry, failure: Failure) -> Failure:
     if failure.culprit or not history.culprit:
         return failure
     spoiled = [test.cause for test in inquiry.flakes().only_in_suite[:1]]
-    return failure.but(
-        culprit=history.culprit, summary=" ".join([history.summary, failure.summary, *spoiled])
-    )
+    return failure.but(culprit=history.culprit, summary=sentences(history.summary, failure.summary, *spoiled))
 
 
 def _findings(inquiry: Inquiry) -> str:
@@ -143,6 +143,6 @@ def _by_model(inquiry: Inquiry, failure: Failure) -> Failure:
     try:
         answer = ask_classifier(agents, inquiry.cause.excerpt, [_findings(inquiry)])
     except (CapReached, ServiceError) as error:
-        return failure.but(summary=f"{failure.summary} The classifier gave no answer: {error}.")
-    summary = f"{answer.reasoning} {_findings(inquiry)}"
+        return failure.but(summary=sentences(failure.summary, f"The classifier gave no answer: {error}"))
+    summary = sentences(redact(answer.reasoning), _findings(inquiry))
     return failure.but(category=answer.category, confidence=answer.confidence, summary=summary)

@@ -11,7 +11,8 @@ from citriage.frozen import Frozen
 from citriage.gate.model import GateCheck
 from citriage.recipe.model import NotRun
 from citriage.state.effects import Write
-from citriage.triage.cause import Category, EvidenceLine
+from citriage.text import sentences
+from citriage.triage.cause import Category, Cause, EvidenceLine
 
 Outcome = Literal["fixed", "flaky", "escalated", "awaiting_approval", "unverified"]
 Status = Literal["green", "fixed", "partly_fixed", "needs_human"]
@@ -63,8 +64,14 @@ class Failure(Frozen):
     excused: bool = False
     """It is in hand elsewhere, or is the base branch's, so nothing was tried."""
 
+    @classmethod
+    def of(cls, cause: Cause, name: str) -> "Failure":
+        """As its log tells it."""
+        told = {"fingerprint", "category", "confidence", "failed_tests", "evidence"}
+        return cls(name=name, summary=cause.reasoning, **cause.model_dump(include=told))
+
     def with_outcome(self, outcome: Outcome, *next_steps: str, why: str = "") -> "Failure":
-        return self.but(outcome=outcome, next_steps=next_steps, summary=f"{self.summary} {why}".strip())
+        return self.but(outcome=outcome, next_steps=next_steps, summary=sentences(self.summary, why))
 
 
 class Report(Frozen):

@@ -12,6 +12,7 @@ from citriage.gate.model import Verdict
 from citriage.logs.redact import redact
 from citriage.repairs.model import Proposal
 from citriage.sandbox import Cancelled
+from citriage.text import sentences
 from citriage.triage import handover
 from citriage.triage.finding import Attempt, Finding
 from citriage.triage.inquiry import Inquiry
@@ -40,7 +41,7 @@ class Trial:
         return next((attempt for attempt in self.attempts if not attempt.refused), None)
 
     def note(self, sentence: str) -> None:
-        self.failure = self.failure.but(summary=f"{self.failure.summary} {redact(sentence)}")
+        self.failure = self.failure.but(summary=sentences(self.failure.summary, redact(sentence)))
 
     def submit(self, proposal: Proposal, *, second_opinion: bool = True) -> bool:
         """Puts a patch to the gate. False where it is refused."""
