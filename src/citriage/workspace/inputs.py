@@ -34,6 +34,10 @@ PROSE = re.compile(
 READS_THROUGH_GIT = re.compile(
     r"git\+file:|\bgit\s+(archive|worktree|show|cat-file|clone\s+(-\S+\s+)*\"?[.$])"
 )
+INSTALLS_EDITABLE = re.compile(r"\s(-e|--editable)[ =]\S+|\buv sync\b")
+MAY_COPY = re.compile(
+    r"[\s\"'=]\.(?!\w)|\s[\w-]+/(?!\S*\.txt|bin/)|\$|\b(no-editable|build|wheel|cp|make|setup\.py)\b"
+)
 
 
 class Watch:
@@ -47,11 +51,23 @@ class Watch:
 
     def note(self, step: int, command: str) -> None:
         everything = self.is_blind or READS_THROUGH_GIT.search(command)
-        for path in [
+        read = [
             path for path, times in self.unread.items() if everything or _times(self.work / path) != times
-        ]:
+        ]
+        if not everything and (module := version_module(command, read)):
+            read.remove(module)
+            self.unread[module] = _wind_back(self.work / module)
+        for path in read:
             del self.unread[path]
             self.first_read[path] = step
+
+
+def version_module(command: str, read: Collection[str]) -> str | None:
+    """The one module that an editable install opens, to learn the version. It copies none of the code."""
+    modules = [path for path in read if path.endswith(".py") and not MANIFEST.search(path)]
+    rest = INSTALLS_EDITABLE.sub("", command)
+    is_editable = rest != command and not MAY_COPY.search(rest)
+    return modules[0] if is_editable and len(modules) == 1 and modules[0].endswith("/__init__.py") else None
 
 
 def outdated(read: Mapping[str, int], changes: Sequence[Change], *, failed: bool) -> dict[str, int]:
