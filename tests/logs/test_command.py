@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -73,3 +74,10 @@ def test_the_rules_answer_stands_when_the_model_refuses(log, claude, capsys):
     claude.scripts["Classification"] = [error(400)]
     assert main(["diagnose", "--json", log(UNCLEAR)]) == 0
     assert answers(capsys)[0]["category"] == "unknown"
+
+
+def test_the_manuals_python_example_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "logs.md").read_text(encoding="utf-8")
+    example = manual.split("```python")[1].split("```")[0]
+    assert "assert" in example
+    exec(example)

@@ -13,14 +13,14 @@ Scores = dict[int, float]
 # Factors on a shape's weight.
 FAR = 0.45  # for a loose error a long way from the step's end
 HALF_WAY = 60  # lines from the end at which nearness counts half
-BLOCK_GAP = 2
+BLOCK_GAP = 2  # lines between alarms of one run
 FAR_DEFINITE = 0.92  # a failed test or a compiler's error counts wherever it stands
 LATER = 0.02  # lost with each further test or finding: the first is the likeliest cause
 BESIDE_TESTS = 0.7  # where tests failed, errors outside their reports mostly come from tests that passed
 SURVIVED = 0.6  # a tool closed with success after this line
 REPEAT = 0.35
 IN_GREEN_RUN = 0.1
-ANNOUNCED = 0.95
+ANNOUNCED = 0.95  # handed on by a line such as "rake aborted!"
 OUTSIDE = 0.4  # in a step that did not fail
 
 ANNOTATED = 0.8  # the least weight of a line that the runner marks as an error
@@ -38,8 +38,9 @@ class ScoredStep:
 def score_step(log: Log, step: Step, green: frozenset[bytes]) -> ScoredStep:
     span = range(step.output, step.end)
     log.recognise(span)
-    tests = find_failed_tests(log, _marked(log, span), span)
-    weights = _weights(log, step, span, tests)
+    marked = _marked(log, span)
+    tests = find_failed_tests(log, marked, span)
+    weights = _weights(log, step, marked, tests)
     return ScoredStep(step, tests, _without_repeats(log, _placed(log, weights, span, tests), green))
 
 
@@ -56,8 +57,9 @@ def _marked(log: Log, span: range) -> list[int]:
     return list(compress(span, map(weighty.__contains__, shapes)))
 
 
-def _weights(log: Log, step: Step, span: range, tests: list[FailedTest]) -> Scores:
-    weights = {at: shape.weight for at in _marked(log, span) if (shape := log.shapes[at])}
+def _weights(log: Log, step: Step, marked: list[int], tests: list[FailedTest]) -> Scores:
+    span = range(step.output, step.end)
+    weights = {at: shape.weight for at in marked if (shape := log.shapes[at])}
     floors = [(at, LAST_WORDS) for at in _first_telling(log, span[::-1][:60])]
     floors += [(at, REPORT_OPENING) for test in tests[:20] for at in _first_telling(log, test.report[1:])]
     floors += [(at, ANNOTATED) for at in step.annotated if log.role(at) != "echo"]
