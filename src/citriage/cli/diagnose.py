@@ -63,7 +63,8 @@ def _asked(diagnosis: Diagnosis, options: argparse.Namespace) -> Diagnosis:
         return diagnosis
     if answer.confidence <= diagnosis.confidence:
         return diagnosis
-    said = answer.model_dump() | {"reasoning": redact(" ".join(answer.reasoning.split()))}
+    said = answer.model_dump()
+    said["reasoning"] = redact(" ".join(answer.reasoning.split()))
     leading = replace(diagnosis.causes[0], signature="model", **said)
     return replace(diagnosis, causes=(leading, *diagnosis.causes[1:]), **said)
 
