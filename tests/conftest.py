@@ -1,7 +1,6 @@
 import atexit
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -33,13 +32,6 @@ def prefect():
     """For tests that run a flow, in this process or through the command."""
     with server:
         yield server
-        if "prefect" in sys.modules:
-            from prefect.events.worker import EventsWorker
-            from prefect.logging.handlers import APILogWorker
-
-            # Left until exit, they would retry against a server that has gone.
-            APILogWorker.drain_all()
-            EventsWorker.drain_all()
 
 
 def pytest_runtest_setup(item):

@@ -15,20 +15,38 @@ OLD = "import os\n\n\ndef total(prices):\n    return sum(prices)\n"
     ("output", "expected"),
     [
         ("src/a.py:3:1: F401 unused", ("src/a.py", 3, "F401 unused", False)),
-        ("\x1b[1m./src/a.py\x1b[0m:3: error: Bad  [arg-type]\r\nsrc/a.py:3: note: See", ("src/a.py", 3, "error: Bad [arg-type]", False)),
-        ("F821 Undefined name `x`\n --> src/a.py:3:5\n  |\n3 | x\n", ("src/a.py", 3, "F821 Undefined name `x`", False)),
+        (
+            "\x1b[1m./src/a.py\x1b[0m:3: error: Bad  [arg-type]\r\nsrc/a.py:3: note: See",
+            ("src/a.py", 3, "error: Bad [arg-type]", False),
+        ),
+        (
+            "F821 Undefined name `x`\n --> src/a.py:3:5\n  |\n3 | x\n",
+            ("src/a.py", 3, "F821 Undefined name `x`", False),
+        ),
         ("  /tree/src/a.py:3:5 - error: Bad", ("src/a.py", 3, "error: Bad", False)),
-        ("::error title=Ruff (F401),file=/tree/src/a.py,line=3,col=1,endLine=4::Unused", ("src/a.py", 3, "Unused", False)),
+        (
+            "::error title=Ruff (F401),file=/tree/src/a.py,line=3,col=1,endLine=4::Unused",
+            ("src/a.py", 3, "Unused", False),
+        ),
         ("my docs/e.py:3:1: E1 bad", ("my docs/e.py", 3, "E1 bad", False)),
         ("src/b.ts(3,7): error TS2322: Bad", ("web/src/b.ts", 3, "error TS2322: Bad", False)),
-        ("\n/tree/web/src/b.ts\n  3:7  warning  Unused  no-vars\n", ("web/src/b.ts", 3, "Unused no-vars", True)),
-        ("warning: unused `x`\n --> src/lib.rs:3:9\nnote: here\n --> src/lib.rs:1:1", ("src/lib.rs", 3, "warning: unused `x`", True)),
+        (
+            "\n/tree/web/src/b.ts\n  3:7  warning  Unused  no-vars\n",
+            ("web/src/b.ts", 3, "Unused no-vars", True),
+        ),
+        (
+            "warning: unused `x`\n --> src/lib.rs:3:9\nnote: here\n --> src/lib.rs:1:1",
+            ("src/lib.rs", 3, "warning: unused `x`", True),
+        ),
         ("# shop/pkg\nvet: pkg/c.go:3:2: undefined: x", ("pkg/c.go", 3, "undefined: x", False)),
-        ("[ERROR] /tree/src/main/java/D.java:[3,9] no symbol", ("src/main/java/D.java", 3, "no symbol", False)),
+        (
+            "[ERROR] /tree/src/main/java/D.java:[3,9] no symbol",
+            ("src/main/java/D.java", 3, "no symbol", False),
+        ),
         ("Would reformat: src/a.py", ("src/a.py", 0, "Would reformat: src/a.py", False)),
         ("/usr/lib/a.py:3: Warning\n../a.py:1: x", None),
     ],
-)  # fmt: skip
+)
 def test_each_form_of_diagnostic(output, expected):
     assert read_diagnostics(output, Places(FILES, "/tree", ".")) == ([expected] if expected else [])
 

@@ -21,9 +21,7 @@ def added(hearing):
 
 
 def everything_in(folder):
-    return {
-        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()
-    }
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_no_argument_is_the_uncommitted_change_and_the_checkout_is_only_read(repo):

@@ -35,7 +35,8 @@ def test_with_no_key_the_command_reports_on_changed_lines_and_says_what_did_not_
     repo = shop(tmp_path, LINTED | {"src/old.py": "import os\n"})
     repo.write({"src/new.py": f'import sys\nKEY = "{TOKEN}"\n'})
     done = citriage("review", "--json", "--sarif", tmp_path / "out.sarif", cwd=repo.path, env=LENT)
-    assert (done.returncode, done.json["verdict"]) == (1, "fix first"), done.stderr
+    assert done.stdout, done.stderr
+    assert (done.returncode, done.json["verdict"]) == (1, "fix first")
     found = [(each["file"], each["line"], each["severity"]) for each in done.json["findings"]]
     assert found == [("src/new.py", 2, "critical"), ("src/new.py", 1, "major")]
     absent = [each["name"] for each in done.json["reviewers"] if each["state"] == "not run"]

@@ -40,6 +40,13 @@ class PrefectServer:
         return self
 
     def __exit__(self, *_):
+        if "prefect" in sys.modules:
+            from prefect.events.worker import EventsWorker
+            from prefect.logging.handlers import APILogWorker
+
+            # Left until exit, they would retry against a server that has gone.
+            APILogWorker.drain_all()
+            EventsWorker.drain_all()
         self._process.kill()
         self._process.communicate()
 

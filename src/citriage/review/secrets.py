@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from citriage.gate import paths
 from citriage.logs.patterns import linear
@@ -54,10 +55,12 @@ def find_leaks(path: str, content: bytes, added: Collection[int]) -> list[Leak]:
     return sorted(leaks.values(), key=lambda leak: leak.line)
 
 
-def without(leaks: Iterable[Leak], text: str) -> str:
-    for leak in leaks:
-        text = text.replace(leak.value, MASK.decode() + "\n" * leak.value.count("\n"))
-    return text
+def masker(leaks: Iterable[Leak]) -> Callable[[bytes], bytes]:
+    """Masks the values that only their surroundings give away, wherever else they stand."""
+    values = sorted({leak.value for leak in leaks if leak.severity == "major"}, key=len, reverse=True)
+    if not values:
+        return bytes
+    return partial(linear("|".join(map(re.escape, values))).sub, MASK)
 
 
 def _spans(content: bytes) -> Iterator[tuple[int, int]]:
