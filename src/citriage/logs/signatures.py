@@ -1,8 +1,9 @@
 """The tables beside this file: `tools/` says what a line is, and `clues/` says what class it points to."""
 
 import sys
+import threading
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from citriage.logs.cleaning import without_leads
 from citriage.logs.model import Category
 from citriage.logs.patterns import matcher
 
+Built = TypeVar("Built")
 Role = Literal[
     "test", "finding", "error", "alarm", "warning", "echo", "frame", "detail", "boundary", "success", "quiet"
 ]
@@ -119,7 +121,18 @@ def recognise(lines: list[bytes]) -> list[Shape | None]:
     return list(map(known.get, keys))
 
 
-@cache
+def _built_once(build: Callable[[], Built]) -> Callable[[], Built]:
+    """Rows are compared by identity, and `cache` alone lets two threads each build their own."""
+    cached, building = cache(build), threading.Lock()
+
+    def table() -> Built:
+        with building:
+            return cached()
+
+    return table
+
+
+@_built_once
 def shapes() -> Table[Shape]:
     rows = [
         Shape(id=name, tool=tool, **{"weight": WEIGHTS[row["role"]], **row})
@@ -130,12 +143,12 @@ def shapes() -> Table[Shape]:
     return Table(rows, together=sys.maxsize)
 
 
-@cache
+@_built_once
 def clues() -> Table[Clue]:
     return Table([_clue(group, name, **row) for group, name, row in _rows("clues")], together=32)
 
 
-@cache
+@_built_once
 def sweeping_clues() -> Table[Clue]:
     """Apart, since they are tried on far more lines, and a small table is much the quicker."""
     return Table([clue for clue in dict.fromkeys(clues().rows) if clue.sweeping], together=32)
