@@ -1,5 +1,6 @@
 """Real PyGithub and git against the stand-in."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from secrets import token_hex
@@ -45,7 +46,10 @@ def as_app(github, app_key, monkeypatch):
     monkeypatch.setenv("GITHUB_APP_PRIVATE_KEY", app_key[0])
 
 
-@pytest.mark.skipif(not github_schema.description(), reason="npm i -g @octokit/openapi")
+@pytest.mark.skipif(
+    not (github_schema.description() or os.environ.get("REQUIRE_PROGRAMS")),
+    reason="npm i -g @octokit/openapi",
+)
 def test_the_stand_in_is_held_to_the_openapi_description(shop):
     reply = github_shapes.run(shop, shop.add_run())
     exchange = "GET", "/repos/{owner}/{repo}/actions/runs/{run_id}"

@@ -72,6 +72,7 @@ def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
     """Also how `approve` carries a waiting run on."""
     from citriage.flows import triage
 
+    parameters = parameters | {"wait_for_approval": has_terminal()}
     with live_progress():
-        report = triage.triage(**parameters | {"wait_for_approval": has_terminal()}, return_state=False)
+        report = triage.triage(**parameters)
     return show_report(report, as_json=as_json)

@@ -139,16 +139,8 @@ def bare_report(hosted: Hosted, commit: str, why: str, failures: Sequence[Failur
 
 def _as_failure(cause: Cause, name: str) -> Failure:
     by_hand = ["Run the failed step on your own machine, and mend what the evidence shows."]
-    return Failure(
-        name=next(iter(cause.failed_tests), name),
-        fingerprint=cause.fingerprint,
-        category=cause.category,
-        confidence=cause.confidence,
-        failed_tests=cause.failed_tests,
-        summary=cause.reasoning,
-        evidence=cause.evidence,
-        next_steps=tuple(infra_steps(cause.excerpt) if cause.category == "infra" else by_hand),
-    )
+    steps = infra_steps(cause.excerpt) if cause.category == "infra" else by_hand
+    return Failure.of(cause, next(iter(cause.failed_tests), name)).with_outcome("escalated", *steps)
 
 
 def as_excused(cause: Cause) -> Failure:
