@@ -72,9 +72,10 @@ SPECIALISTS: dict[Route, Callable[[Trial], None]] = {
 def specialise(trial: Trial) -> Trial:
     """A flow has no `submit`, so this task carries the subflow."""
     specialist = SPECIALISTS.get(route(trial.failure, trial.inquiry.case.rules.min_confidence))
-    if specialist and not trial.accepted:
-        with contained(trial), transaction(commit_mode=CommitMode.EAGER):
-            specialist(trial)
+    if specialist:
+        with contained(trial), trial.turn(), transaction(commit_mode=CommitMode.EAGER):
+            if not trial.accepted:
+                specialist(trial)
     say(
         trial.name,
         f"{trial.failure.category}, {trial.conclude().failure.outcome.replace('_', ' ')}",

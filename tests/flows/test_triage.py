@@ -6,7 +6,7 @@ from citriage.errors import StateError
 from citriage.state.folder import local_store
 from citriage.triage import classifying, collecting, inquiry
 from citriage.triage.runs import recent_runs
-from support.shop import BROKEN, CONFIG, PRICES, TEST, WORKFLOW, passes_in_a_fresh_clone, regressed_shop, shop
+from support.shop import BROKEN, CONFIG, TEST, WORKFLOW, passes_in_a_fresh_clone, regressed_shop, shop
 
 
 def branches(repo):
@@ -179,11 +179,3 @@ def test_a_stopped_run_goes_on_from_its_last_finished_step(run, tmp_path, monkey
     monkeypatch.setattr(inquiry, "study_flake", None)
     assert run(repo).status == "fixed"
     assert [record.status for record in recent_runs(local_store())] == ["fixed"]
-
-
-def test_one_slip_that_fails_two_checks_is_one_cause(run, tmp_path):
-    smoke = "    smoke = \"cd src && python -c 'from prices import double; assert double(1) == 2'\"\n"
-    repo = regressed_shop(tmp_path, {"citriage.toml": CONFIG + smoke, "src/prices.py": PRICES})
-    report = run(repo)
-    assert (report.status, len(report.failures)) == ("fixed", 1)
-    assert repo.git("rev-list", "--count", f"main..{report.branch}").strip() == "1"

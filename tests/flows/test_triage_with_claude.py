@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.claude import ScriptedClaude, answer, call, error
-from support.shop import BROKEN, TEST, passes_in_a_fresh_clone, regressed_shop, shop
+from support.shop import BROKEN, CONFIG, TEST, passes_in_a_fresh_clone, regressed_shop, shop
 
 EDITED = answer(result="edited", title="Double the price again", explanation="It was tripled.")
 NO_DOUBTS = [answer(doubts=[])]
@@ -115,3 +115,12 @@ def test_the_classifier_gets_what_is_left_open_and_cannot_make_a_bug_a_flake(
     assert report.status == status
     assert report.failures[0].category == ("bug" if category == "flake" else category)
     assert "No green commit" in json.dumps(claude.asked("Classification"))
+
+
+def test_one_slip_that_fails_two_checks_is_one_cause_and_is_paid_for_once(run, tmp_path):
+    smoke = """    smoke = "cd src && python -c 'from prices import double; assert double(1) == 2'"\n"""
+    repo = regressed_shop(tmp_path, {"citriage.toml": CONFIG + smoke})
+    with ScriptedClaude(Repair=rewrite("price + price"), Doubts=list(NO_DOUBTS)) as claude:
+        report = run(repo, claude)
+    assert (report.status, len(report.failures), len(claude.calls)) == ("fixed", 1, 3)
+    assert repo.git("rev-list", "--count", f"main..{report.branch}").strip() == "1"

@@ -1,6 +1,7 @@
 """What one triage was given, and the tools that it works with."""
 
 from collections.abc import Sequence
+from threading import Lock
 
 from citriage import defaults
 from citriage.agents.loop import Agents
@@ -8,7 +9,7 @@ from citriage.checks.model import CheckRun
 from citriage.frozen import Frozen
 from citriage.state.journal import Journal
 from citriage.triage.collecting import Collected, first_run
-from citriage.triage.finding import Finding
+from citriage.triage.finding import Attempt, Finding
 from citriage.triage.intake import Intake
 from citriage.triage.memory import Memory
 from citriage.triage.runs import RunLog
@@ -39,7 +40,7 @@ class Case:
 class Stage:
     """A commit under repair: the failing one, or one that already holds fixes."""
 
-    __slots__ = ("case", "checks", "commit", "earlier", "findings")
+    __slots__ = ("case", "checks", "commit", "earlier", "findings", "shared")
 
     def __init__(
         self, case: Case, checks: CheckRun, findings: Sequence[Finding] = (), earlier: Sequence["Stage"] = ()
@@ -47,6 +48,8 @@ class Stage:
         self.case, self.checks, self.commit, self.earlier = case, checks, checks.commit, earlier
         self.findings = findings
         """Of all passes so far."""
+        self.shared: dict[str, tuple[Lock, list[Attempt]]] = {}
+        """By culprit: whose turn it is, and the patches that have passed."""
 
     def then(self, checks: CheckRun, findings: Sequence[Finding]) -> "Stage":
         return Stage(self.case, checks, findings, [*self.earlier, self])

@@ -65,7 +65,8 @@ def _proved_together(stage: Stage, fixes: Sequence[Finding], others: Sequence[Fi
     tip, stacked, conflicting = _stack(stage, fixes)
     # A fix that is alone has just been judged on these very files.
     targets = [target for finding in stacked for target in finding.targets]
-    verdict = stacked[0].attempt.verdict if len(stacked) == 1 else _prove(stage, tip, targets)
+    alone = len({finding.attempt.proposal.patch for finding in stacked}) == 1
+    verdict = stacked[0].attempt.verdict if alone else _prove(stage, tip, targets)
     if verdict.verdict != "pass" or not verdict.after:
         return None
     after = verdict.after.but(commit=tip)

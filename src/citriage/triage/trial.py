@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 
 from citriage.agents.skeptic import with_second_opinion
 from citriage.checks.model import Target
@@ -50,6 +51,22 @@ class Trial:
         self.attempts.append(Attempt(base=inquiry.stage.commit, proposal=proposal, verdict=verdict))
         inquiry.case.log.note(self.name, fix=proposal.title, gate=verdict.verdict)
         return not self.attempts[-1].refused
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Failures with one culprit tend to have one cure. So they take turns, and each tries those found before."""
+        culprit = self.failure.culprit or self.inquiry.key
+        lock, cures = self.inquiry.stage.shared.setdefault(culprit, (Lock(), []))
+        with lock:
+            for cure in cures:
+                if (
+                    not self.accepted
+                    and cure.verdict.after
+                    and cure.verdict.after.state(self.targets) == "green"
+                ):
+                    self.submit(cure.proposal, second_opinion=False)
+            yield
+            cures += [self.accepted] if self.accepted else []
 
     def conclude(self) -> Finding:
         """The accepted patch, or else the hand-over."""
