@@ -138,6 +138,8 @@ def test_a_damaged_index_says_how_to_mend_it(repo, citriage_home):
         ("HISTORY.rst", "changelog"),
         ("docs/release-process.md", "docs"),
         ("docs/licensing.md", "docs"),
+        ("docs/pt-BR/index.md", "copy"),
+        ("README.zh.md", "copy"),
         ("src/changes.py", "code"),
         ("requirements.txt", "settings"),
         ("tests/data/page.md", "test"),

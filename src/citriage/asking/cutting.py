@@ -66,7 +66,7 @@ def _headings(text: str, *, fenced: bool) -> Iterator[Section]:
                 kept: trail[kept] for kept in (styles[: styles.index(style)] if style in trail else styles)
             }
             heading = (found["marked"] or found["underlined"] or found["title"]).strip()[:LONGEST_HEADING]
-            yield Section(found.start(), heading, " > ".join(trail.values()))
+            yield Section(found.start(), heading, " > ".join(trail.values())[:LONGEST_HEADING])
             trail[style] = heading
 
 

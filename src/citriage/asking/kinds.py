@@ -19,6 +19,9 @@ BULK = re.compile(
     r"|\.egg-info/|\.(min\.js|min\.css|map|svg|po|pot|csv|tsv|snap)$",
     re.IGNORECASE,
 )
+LANGUAGE = r"(ar|bn|de|es|fa|fr|he|hi|hu|id|it|ja|ko|nl|pl|pt|ru|tr|uk|vi|zh)([-_][a-z]{2,4})?"
+COPY = re.compile(rf"(^|/)(versioned_docs|i18n|docs?/{LANGUAGE})/|\.{LANGUAGE}\.(mdx?|rst)$", re.IGNORECASE)
+"""A translation or an old version of a page, which would otherwise stand beside the page in every answer."""
 PAST = r"\b(why (is|are|was|were|did|do we)|when (was|were|did)|who|pin(ned)?|reverted|introduced|ago)\b"
 NAMES = r"[a-z]_[a-z]|(?-i:[a-z][A-Z][a-z]+[A-Z]|\b[a-z]+[A-Z][a-z])|\w\(\)"
 HOW_TO = re.compile(r"\b(how (do|can|should) (i|you)|how to|can i|should i|is there a way)\b", re.IGNORECASE)
@@ -37,6 +40,7 @@ KINDS = {
     "triage": Kind(0.8, r"\b(fail\w*|flak\w+|broke\w*|fixed|before|red)\b"),
     "settings": Kind(0.7, r"\b(pin(ned)?|versions?|dependenc\w+|ci|workflows?)\b"),
     "code": Kind(0.65, rf"\b(where (is|are|do we)|which (file|function|class|module)|implemented|defined)\b|{NAMES}"),
+    "copy": Kind(0.6),
     "commit": Kind(0.6, rf"{PAST}|\bcommits?\b"),
     "changelog": Kind(0.55, r"\b(when (was|were|did)|(which|what) (version|release)|changed|changelog|new in)\b"),
     "test": Kind(0.45, r"\b(which tests?|tests? (for|of|covers?)|tested)\b"),
@@ -60,7 +64,7 @@ def kind_of(path: str) -> str:
     if paths.is_manifest(path):
         return "settings"
     if markup_of(path) != "code" and (path.startswith("doc") or not paths.is_test(path)):
-        return "docs"
+        return "copy" if COPY.search(path) else "docs"
     if paths.is_test(path):
         return "test"
     return "settings" if paths.is_ci(path) or paths.is_settings(path) else "code"

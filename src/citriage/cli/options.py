@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from citriage import defaults
-from citriage.cli.consent import add_sandbox_option
 
 Number = TypeVar("Number", int, float)
 
@@ -41,6 +40,8 @@ def add_flow_options(
     """The parameters that every flow has."""
     add_json_option(parser)
     if sandbox:
+        from citriage.cli.consent import add_sandbox_option  # it loads the sandbox
+
         add_sandbox_option(parser)
     add = parser.add_argument
     add("--max-spend-usd", type=between(float, 0), default=defaults.MAX_SPEND_USD, metavar="USD",
