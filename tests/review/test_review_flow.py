@@ -79,6 +79,17 @@ def test_reviewers_run_side_by_side_a_proven_bug_leads_and_a_repeated_event_is_f
     assert (len(claude.requests), len(github.writes), len(pull.reviews[0].comments)) == (3, 1, 2)
 
 
+def test_the_command_takes_a_forks_pull_request_by_its_url(prefect, tmp_path):
+    with FakeGitHub(validate=False) as github:
+        fake = github.add_repository("acme/shop", shop(tmp_path, LINTED))
+        pull = fake.add_pull("key", {"src/key.py": f'import os\nKEY = "{TOKEN}"\n'}, source="stranger/shop")
+        done = citriage("review", pull.link, cwd=tmp_path, env=github.env | LENT)
+    assert (done.returncode, "a fork's code is never run" in done.stdout) == (1, True), done.stderr
+    (review,) = pull.reviews
+    assert [comment["line"] for comment in review.comments] == [2]
+    assert TOKEN not in done.stdout + str(review)
+
+
 def test_triage_takes_a_review_of_its_fix_as_advice(flows, tmp_path):
     repo = regressed_shop(tmp_path)
     doubt = TRIPLED | {"quote": "price * 2", "severity": "critical", "description": "Undoes the new price."}

@@ -4,10 +4,10 @@ import argparse
 import json
 from contextlib import suppress
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from rich.console import Console
-from rich.padding import Padding
 
 from citriage.cli.consent import sandbox_for
 from citriage.cli.drawing import plain
@@ -17,7 +17,7 @@ from citriage.cli.options import add_flow_options, flow_options
 from citriage.cli.storage import open_store
 from citriage.errors import InputError
 from citriage.hosting.targets import Target, hosted_target, refuse_local_options
-from citriage.operator import MODES, has_operator_file, operator_for, pin_operator_file
+from citriage.operator import MODES, Mode, has_operator_file, operator_for, pin_operator_file
 from citriage.review.diff import read_diff
 from citriage.review.model import FIRST_FIXES, Finding, ReviewReport
 from citriage.review.naming import keep_subject, local_span, named_pull, subject_of
@@ -55,9 +55,7 @@ def main(options: argparse.Namespace) -> int:
     from citriage.flows import review
 
     with live_progress():
-        report = review.review(
-            **parameters, **flow_options(options), dry_run=options.dry_run, return_state=False
-        )
+        report = review.review(**parameters | flow_options(options) | {"dry_run": options.dry_run})
     _show(report, options, sarif_file)
     return int(report.verdict != "ship")
 
@@ -87,7 +85,7 @@ def _local(options: argparse.Namespace) -> dict[str, Any]:
 
 def _on_github(target: Target, options: argparse.Namespace) -> dict[str, Any]:
     refuse_local_options(vars(options))
-    mode = options.mode or (None if has_operator_file() else "comment")
+    mode: Mode | None = options.mode or (None if has_operator_file() else "comment")
     operator_for(target.repository, mode)
     named = options.repository if hosted_target(options.repository) else target.repository
     pin_operator_file()
@@ -132,5 +130,5 @@ def _draw_finding(console: Console, finding: Finding) -> None:
     parts = [(finding.quote, "cyan"), *((text, "") for text in (finding.description, *finding.also))]
     for text, style in [*parts, (finding.proof, "dim"), (shown_test, "dim")]:
         if text:
-            console.print(Padding(plain(text.strip(), style), (0, 0, 0, 2), expand=False), soft_wrap=False)
+            console.print(plain(indent(text.strip(), "  "), style))
     console.print()

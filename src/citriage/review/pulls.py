@@ -64,5 +64,7 @@ def _is_in_diff(hearing: Hearing, finding: Finding) -> bool:
 
 
 def _comment(finding: Finding) -> LineComment:
-    side = "LEFT" if finding.removed else "RIGHT"
-    return LineComment(path=finding.file, line=finding.line, side=side, body=inline_comment(finding))
+    body = inline_comment(finding)
+    return LineComment(
+        path=finding.file, line=finding.line, side="LEFT" if finding.removed else "RIGHT", body=body
+    )

@@ -73,4 +73,4 @@ def absences(hearing: Hearing) -> list[Opinion]:
 def _finding(name: str, remark: Remark) -> Finding:
     severity = max(remark.severity, REVIEWERS[name].worst, key=WORST_FIRST.index)
     given = dict(remark) | {"file": posixpath.normpath(remark.file), "severity": severity}
-    return Finding(**given, reviewers=(name,))
+    return Finding.model_validate(given | {"reviewers": (name,)})
