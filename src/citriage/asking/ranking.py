@@ -60,7 +60,7 @@ def _matches(
 def _spread(scores: Mapping[int, float]) -> list[int]:
     """So that one page does not crowd out the rest."""
     seen: Counter[int] = Counter()
-    leaders, lowered = [], {}
+    leaders, lowered = list[int](), dict[int, float]()
     for row in sorted(scores, key=lambda row: -scores[row]):
         if not seen[row >> PIECE_BITS] and len(leaders) < DISTINCT_PAGES:
             leaders.append(row)

@@ -63,8 +63,9 @@ def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
     from citriage.cli.live import has_terminal, live_progress
     from citriage.flows import ask
 
+    parameters = parameters | {"wait_for_approval": has_terminal()}
     with live_progress():
-        report = ask.ask(**parameters | {"wait_for_approval": has_terminal()}, return_state=False)
+        report = ask.ask(**parameters)
     return _show(report, as_json=as_json)
 
 
