@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -139,10 +140,15 @@ class Served:
         self._process.wait()
 
     def post(self, path, **body):
-        return self._client.post(path, json=body).raise_for_status().json()
+        return self._call("POST", path, body)
+
+    def _call(self, method, path, body=None):
+        """SQLite answers 503 while it is busy."""
+        replies = (self._client.request(method, path, json=body) for _ in range(20))
+        return next(reply for reply in replies if reply.status_code != 503).raise_for_status().json()
 
     def start(self, deployment, **parameters):
-        found = self._client.get(f"/deployments/name/{deployment}").raise_for_status().json()
+        found = self._call("GET", f"/deployments/name/{deployment}")
         return self.post(f"/deployments/{found['id']}/create_flow_run", parameters=parameters)
 
     def runs(self, flow):
@@ -153,6 +159,7 @@ class Served:
         return [run for run in listed if not run["auto_scheduled"]]
 
     def ended(self, flow):
+        time.sleep(0.3)  # this is asked in a loop, and must not keep the server busy
         return [run for run in self.runs(flow) if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
 
     def artifacts(self, key):
