@@ -1,10 +1,9 @@
 """The triage graph, from a red commit to a report."""
 
-from collections.abc import Callable
 from typing import cast
 
 from citriage.agents.budget import Budget
-from citriage.state.approvals import Approvals, Continuation, Decision, Request
+from citriage.state.approvals import Approvals, Ask, Continuation
 from citriage.tasks import triage
 from citriage.triage.approving import after_decision, amended, request_for
 from citriage.triage.case import Case, Stage
@@ -14,8 +13,6 @@ from citriage.triage.report import Report
 from citriage.triage.trial import Trial
 
 from .specialists import specialise
-
-Ask = Callable[[Request], Decision | None]
 
 PASSES = 3
 """A fix can uncover a failure that it was hiding, which is then a new cause."""

@@ -9,10 +9,10 @@ from citriage.hosting import delivering, duties
 from citriage.hosting.choosing import take_work
 from citriage.hosting.collecting import OnlyDiagnosed, collect
 from citriage.hosting.docket import Incident
-from citriage.hosting.secrets import Ask, is_denied_secrets, with_secret
+from citriage.hosting.secrets import is_denied_secrets, with_secret
 from citriage.hosting.targets import Target, refuse_local_options
 from citriage.progress import say
-from citriage.state.approvals import Approvals, Continuation, Decision, Request
+from citriage.state.approvals import Approvals, Ask, Continuation, Decision, Request
 from citriage.state.store import Store
 from citriage.triage.case import Case
 from citriage.triage.intake import Intake

@@ -1,6 +1,5 @@
 """Where a build meets a person: its three requests for approval, and its report."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from prefect import task
@@ -14,7 +13,7 @@ from citriage.plans.delivering import Line
 from citriage.plans.order import Delivery, Order
 from citriage.plans.plan import Plan
 from citriage.plans.planning import in_waves
-from citriage.state.approvals import Approvals, Continuation, Decision, Request
+from citriage.state.approvals import Approvals, Ask, Continuation, Decision, Request
 from citriage.state.folder import write_atomically
 from citriage.state.journal import Journal
 from citriage.text import counted, markdown
@@ -31,9 +30,7 @@ DELIVERIES = {
 class Asker:
     __slots__ = ("_again", "_journal", "_order", "_seek", "asked", "refusal", "waiting")
 
-    def __init__(
-        self, journal: Journal, order: Order, again: Continuation, seek: Callable[[Request], Decision | None]
-    ) -> None:
+    def __init__(self, journal: Journal, order: Order, again: Continuation, seek: Ask) -> None:
         self._journal, self._order, self._again, self._seek = journal, order, again, seek
         self.asked: list[str] = []
         self.waiting: str | None = None

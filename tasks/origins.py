@@ -1,21 +1,19 @@
 """Where a triage's failure comes from, and where its result goes: a local repository, or a run on GitHub."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
 from citriage.agents.budget import Cap
 from citriage.hosting.targets import hosted_target
-from citriage.state.approvals import Continuation, Decision, Request
+from citriage.state.approvals import Ask, Continuation, Decision, Request
 from citriage.state.effects import Write
 from citriage.state.store import Store
 from citriage.triage.case import Case
 from citriage.triage.intake import Intake, keep_intake, kept_intake, local_intake
 from citriage.triage.report import Report
 from citriage.workspace.repository import Repository
-
-Ask = Callable[[Request], Decision | None]
 
 
 class Origin(Protocol):

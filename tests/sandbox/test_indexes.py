@@ -39,7 +39,7 @@ SETTINGS = {
         token = "marked"
     """,
     ".m2/settings.xml": """
-        <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
+        <settings xmlns="http://maven.example/SETTINGS/1.0.0">
           <mirrors><mirror><id>shop</id><url>https://java.example/</url><mirrorOf>*</mirrorOf></mirror></mirrors>
           <servers><server><id>shop</id><password>marked-maven</password></server></servers>
           <profiles><profile><id>p</id><properties><passphrase>marked</passphrase></properties></profile></profiles>

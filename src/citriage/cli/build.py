@@ -80,8 +80,9 @@ def main(options: argparse.Namespace) -> int:
 def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
     from citriage.flows import build
 
+    parameters["wait_for_approval"] = has_terminal()
     with live_progress():
-        report = build.build(**parameters | {"wait_for_approval": has_terminal()}, return_state=False)
+        report = build.build(**parameters)
     if as_json:
         print(report.model_dump_json())
     else:

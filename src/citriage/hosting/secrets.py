@@ -8,12 +8,10 @@ from citriage.hosting.docket import Incident
 from citriage.hosting.host import Refused
 from citriage.hosting.hosted import Hosted
 from citriage.hosting.model import UPDATE_BOTS
-from citriage.state.approvals import Continuation, Decision, Request
+from citriage.state.approvals import Ask, Continuation, Request
 from citriage.triage.case import Case
 from citriage.triage.report import Failure
 from citriage.vault import Allowance
-
-Ask = Callable[[Request], Decision | None]
 
 
 def is_denied_secrets(incident: Incident) -> bool:

@@ -30,7 +30,8 @@ class Blame(Frozen):
 
 def rule_on(yard: Yard, graph: Graph, task: str) -> Pending | None:
     """Leaves the task failed, for a person, where there is no model or it finds no valid ruling."""
-    progress, faults = graph.progress[task], []
+    progress = graph.progress[task]
+    faults: list[str] = []
     evidence = (
         f"{task}, start {progress.starts}: {progress.outcome and progress.outcome.kind}\n{progress.outcome}"
     )

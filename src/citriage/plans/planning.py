@@ -23,7 +23,8 @@ def explore(yard: Yard, agents: Agents) -> Facts:
 
 
 def write_plan(yard: Yard, agents: Agents, facts: Facts, earlier: Plan | None = None, note: str = "") -> Plan:
-    order, faults = yard.order, []
+    order = yard.order
+    faults: list[str] = []
     for _ in range(ATTEMPTS):
         prompt = sections(
             request=order.request,

@@ -1,5 +1,6 @@
 """Requests for a person's yes, and their answers. The stored decision rules, however it was given."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -53,6 +54,10 @@ class Decision(Frozen):
     note: str = ""
     approver: str
     at: datetime
+
+
+Ask = Callable[[Request], Decision | None]
+"""Gives None where there is no answer yet."""
 
 
 class Approval(Frozen):

@@ -17,6 +17,7 @@ DAYS_KEPT = {
     "state/orders": 90,
     "state/built": 90,
     "state/daily": 90,
+    "state/hosted/*/readings": 90,
     "state/reports": 400,
     "state/proofs": 400,
     "state/chronicle": 400,
@@ -25,16 +26,19 @@ DAYS_KEPT = {
 
 
 def forget_old_records() -> None:
-    for folder, days in DAYS_KEPT.items():
-        oldest = time.time() - days * DAY
-        for parent, _, names in os.walk(home() / folder, topdown=False):
-            old = [file for name in names if _is_older(file := Path(parent, name), oldest)]
-            was_idle = _is_older(Path(parent), oldest)
-            for file in old:
+    for pattern, days in DAYS_KEPT.items():
+        for folder in home().glob(pattern):
+            _forget(folder, oldest=time.time() - days * DAY)
+
+
+def _forget(folder: Path, oldest: float) -> None:
+    for parent, _, names in os.walk(folder, topdown=False):
+        for file in (Path(parent, name) for name in names):
+            if _is_older(file, oldest):
                 file.unlink(missing_ok=True)
+        if _is_older(Path(parent), oldest):
             with suppress(OSError):  # it still holds something
-                if was_idle:
-                    Path(parent).rmdir()
+                Path(parent).rmdir()
 
 
 def _is_older(path: Path, oldest: float) -> bool:

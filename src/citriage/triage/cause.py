@@ -1,11 +1,8 @@
 """One distinct reason for a red run."""
 
-from typing import Literal
-
 from citriage.checks.model import Target
 from citriage.frozen import Frozen
-
-Category = Literal["env", "flake", "bug", "dependency", "infra", "unknown"]
+from citriage.logs.model import Category as Category
 
 
 class EvidenceLine(Frozen):

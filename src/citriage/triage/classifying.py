@@ -35,16 +35,7 @@ def classify(inquiry: Inquiry) -> Failure:
 
 
 def as_logged(inquiry: Inquiry) -> Failure:
-    cause = inquiry.cause
-    return Failure(
-        name=inquiry.name,
-        fingerprint=cause.fingerprint,
-        category=cause.category,
-        confidence=cause.confidence,
-        failed_tests=cause.failed_tests,
-        summary=cause.reasoning,
-        evidence=cause.evidence,
-    )
+    return Failure.of(inquiry.cause, inquiry.name)
 
 
 def as_excused(inquiry: Inquiry) -> Failure | None:
