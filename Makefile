@@ -9,13 +9,14 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m compileall -q src flows tasks blocks deployments
 	touch $@
 
 demo: $(READY)
 	$(BIN)/citriage demo
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	PATH="$$PATH:$(CURDIR)/$(BIN)" $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Built from the source archive, so that it holds exactly what a user would get.
 wheel: $(READY)

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # at run time each loads only when it is asked for
-    from . import approval as approval
-    from . import review as review
-    from . import triage as triage
-    from . import build as build
     from . import alarm as alarm
-    from . import poll as poll
-    from . import summary as summary
+    from . import approval as approval
     from . import ask as ask
+    from . import build as build
+    from . import poll as poll
+    from . import review as review
+    from . import summary as summary
+    from . import triage as triage
