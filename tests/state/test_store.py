@@ -3,6 +3,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from prefect.filesystems import RemoteFileSystem
 
 from citriage.agents.budget import Cost
 from citriage.blocks import results
@@ -12,7 +13,7 @@ from citriage.state.folder import local_folder, local_store
 from citriage.state.index import Index
 from citriage.state.journal import Journal
 from citriage.state.retention import forget_old_records
-from citriage.state.store import Busy
+from citriage.state.store import SHARED_STORAGE, Busy
 
 STORES = [local_store, results.open_store]
 
@@ -86,3 +87,16 @@ def test_old_steps_are_forgotten_but_decisions_and_new_steps_are_not():
         os.utime(file, (0, 0))
     forget_old_records()
     assert [store.read(key, int) for key in keys] == [None, 1, 1]
+
+
+def test_shared_storage_keeps_records_and_locks_through_the_server(prefect, monkeypatch):
+    RemoteFileSystem(basepath="memory://shared").save("shared", overwrite=True)
+    monkeypatch.setenv(SHARED_STORAGE, "remote-file-system/shared")
+    store = results.open_store()
+    assert store.read("n", int) is None
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: results.open_store().update("n", int, lambda n: (n or 0) + 1), range(2)))
+    assert (store.read("n", int), local_store().read("n", int)) == (2, None)
+    with store.lock("x"):
+        assert store.is_locked("x")
+    assert not store.is_locked("x")

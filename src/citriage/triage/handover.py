@@ -9,6 +9,12 @@ from citriage.triage.report import Failure
 
 SHOWN_TESTS = 3
 
+AFTER_A_FIX = {
+    "revert": "Merge it to turn the branch green; then redo what the revert takes away.",
+    "pin": "Merge it; lift the pin once the code is adapted to the newer release.",
+}
+AFTER_ANY_FIX = "Read the diff, and merge it."
+
 INFRA_ADVICE = {
     r"no space left|disk quota|enospc": "Free disk space on the runner, or move the job to a larger one.",
     r"out of memory|\boom\b|exit code 137|killed|cannot allocate": (

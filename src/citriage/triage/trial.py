@@ -74,7 +74,8 @@ class Trial:
         failure = self.failure.but(refusals=refusals)
         if accepted := self.accepted:
             outcome = "fixed" if accepted.verdict.verdict == "pass" else "awaiting_approval"
-            failure = failure.but(outcome=outcome, fix=accepted.as_fix())
+            step = handover.AFTER_A_FIX.get(accepted.proposal.method, handover.AFTER_ANY_FIX)
+            failure = failure.but(outcome=outcome, fix=accepted.as_fix(), next_steps=(step,))
         elif failure.outcome != "flaky":
             failure = failure.with_outcome("escalated", *handover.next_steps(self.inquiry, failure))
         return Finding(failure=failure, targets=self.targets, accepted=accepted)
