@@ -3,8 +3,9 @@
 import socket
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
+from multiprocessing import get_context
 
 from bench.figures import Figure, conclude, scratch
 from citriage.deployments.children import Child
@@ -33,6 +34,12 @@ def floor_app():
 
 
 def burst(url, deliveries):
+    """From another process, since this one is busy standing in for GitHub."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as other:
+        return other.submit(timed_burst, url, deliveries).result()
+
+
+def timed_burst(url, deliveries):
     """The median and the 99th percentile, in milliseconds."""
 
     def timed(delivery):

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import httpx
 import psutil
 import pytest
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect, sync_playwright
 
 from support.approvals import eventually
@@ -121,7 +122,16 @@ def test_an_approval_is_answered_in_the_ui(served, tmp_path):
         expect(form).to_contain_text("SHOP_REGION", timeout=PATIENCE * 200)
         form.get_by_role("button", name="Select Answer").click()
         page.get_by_role("option", name="approve").click()
-        form.get_by_role("button", name="Resume").click()
+
+        def submit():
+            """The UI drops a click that comes before it has validated the choice."""
+            with suppress(TimedOut):
+                form.get_by_role("button", name="Resume").click(timeout=5000)
+                form.wait_for(state="hidden", timeout=5000)
+            return form.is_hidden()
+
+        eventually(submit, PATIENCE)
+        page.close()
         eventually(lambda: started["id"] in [run["id"] for run in served.ended("triage")], PATIENCE)
     (branch,) = repo.git("branch", "--list", "citriage/*").split()
     assert "SHOP_REGION: north" in repo.git("show", f"{branch}:{CI}")

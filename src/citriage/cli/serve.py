@@ -92,7 +92,11 @@ def _server(listener: socket.socket) -> "children.Child":
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
     }
-    env = defaults | dict(os.environ) | {"PREFECT_SERVER_API_AUTH_STRING": os.environ[API_CREDENTIAL]}
+    fixed = {
+        "PREFECT_SERVER_API_AUTH_STRING": os.environ[API_CREDENTIAL],
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "ERROR",  # its faults show nowhere else
+    }
+    env = defaults | dict(os.environ) | fixed
     return children.Child("the Prefect server", children.SERVER, listener, env)
 
 
