@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -75,12 +76,21 @@ def sleepers(seconds):
 def test_ctrl_c_leaves_no_process_and_no_work_tree(prefect, tmp_path, citriage_home):
     seconds = f"600.{os.getpid()}"
     repo = shop(tmp_path, {"citriage.toml": f'setup = []\n[checks]\ntest = "sleep {seconds}"\n'})
-    with subprocess.Popen(
-        [CITRIAGE, "run", repo.path], env=os.environ | LENT, stderr=subprocess.PIPE, text=True
-    ) as running:
+    # A shell's background jobs inherit an ignored SIGINT, which a terminal's do not.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    running = subprocess.Popen(
+        [CITRIAGE, "run", repo.path],
+        env=os.environ | LENT,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=as_in_a_terminal,
+    )
+    try:
         eventually(lambda: sleepers(seconds))
         running.send_signal(signal.SIGINT)
         said = running.communicate(timeout=60)[1]
+    finally:
+        running.kill()
     assert (running.returncode, said.splitlines()[-1]) == (130, "citriage: interrupted")
     assert "Traceback" not in said
     assert not sleepers(seconds)

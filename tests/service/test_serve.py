@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 from playwright.sync_api import TimeoutError as TimedOut
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from support.approvals import eventually
 from support.github import FakeGitHub
@@ -110,29 +110,35 @@ def test_an_approval_is_answered_in_the_ui(served, tmp_path):
         lambda: [r for r in served.runs("approval") if r["state_type"] == "PAUSED"], PATIENCE
     )
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_default_timeout(PATIENCE * 200)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        page = browser.new_page(reduced_motion="reduce")
         page.route(lambda url: not url.startswith(served.ui), lambda route: route.abort())
-        page.goto(f"{served.ui}/runs/flow-run/{paused['id']}")
-        page.locator("input[type=password]").fill(served.credential)
+        page.goto(f"{served.ui}/runs/flow-run/{paused['id']}", timeout=PATIENCE * 200)
+        page.locator("input[type=password]").fill(served.credential, timeout=PATIENCE * 200)
         page.keyboard.press("Enter")
-        page.get_by_role("button", name="Open menu").click()
-        page.get_by_role("menuitem", name="Resume").click()
-        form = page.get_by_role("dialog")
-        expect(form).to_contain_text("SHOP_REGION", timeout=PATIENCE * 200)
-        form.get_by_role("button", name="Select Answer").click()
-        page.get_by_role("option", name="approve").click()
 
-        def submit():
-            """The UI drops a click that comes before it has validated the choice."""
+        def answered():
+            return all(run["state_type"] != "PAUSED" for run in served.runs("approval"))
+
+        def answer():
+            """The UI drops a click that comes before it has validated the choice, so only the server can tell."""
             with suppress(TimedOut):
-                form.get_by_role("button", name="Resume").click(timeout=5000)
-                form.wait_for(state="hidden", timeout=5000)
-            return form.is_hidden()
+                page.get_by_role("button", name="Open menu").click()
+                page.get_by_role("menuitem", name="Resume").click()
+                form = page.get_by_role("dialog").filter(has_text="SHOP_REGION")
+                form.get_by_role("button", name="Select Answer").click()
+                page.get_by_role("option", name="approve").click()
+                for _ in range(10):
+                    page.wait_for_timeout(1000)
+                    if answered():
+                        return True
+                    form.get_by_role("button", name="Resume").click(timeout=5000)
+            page.reload()
+            return answered()
 
-        eventually(submit, PATIENCE)
-        page.close()
-        eventually(lambda: started["id"] in [run["id"] for run in served.ended("triage")], PATIENCE)
+        eventually(answer, PATIENCE)
+        browser.close()
+    eventually(lambda: started["id"] in [run["id"] for run in served.ended("triage")], PATIENCE)
     (branch,) = repo.git("branch", "--list", "citriage/*").split()
     assert "SHOP_REGION: north" in repo.git("show", f"{branch}:{CI}")
 
