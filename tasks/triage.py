@@ -11,7 +11,7 @@ from citriage.progress import say
 from citriage.triage import classifying, combining
 from citriage.triage.accounting import distinct, open_causes
 from citriage.triage.case import Case, Stage
-from citriage.triage.collecting import past_flakes
+from citriage.triage.collecting import behind_flakes
 from citriage.triage.finding import Finding
 from citriage.triage.inquiry import Inquiry
 from citriage.triage.matching import is_reproduced
@@ -73,7 +73,7 @@ def combine(stage: Stage, trials: Sequence[Trial]) -> Stage:
     checks = combined.checks
     if flaky := sorted(test.name for finding in combined.findings for test in finding.failure.flaky):
         step = f"past-flakes-{digest(checks.commit, flaky)}"
-        checks = case.journal.step(step, CheckRun, lambda: past_flakes(case.lab, combined.checks, flaky))
+        checks = case.journal.step(step, CheckRun, lambda: behind_flakes(case.lab, combined.checks, flaky))
     say("combine", "all green" if checks.green else "some checks are still red", done=True)
     return stage.then(checks, combined.findings)
 

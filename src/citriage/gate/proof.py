@@ -50,6 +50,16 @@ def run_all(lab: Lab, commit: str) -> CheckRun:
         return run_checks(tree, lab.recipe.checks)
 
 
+def past_flakes(tree: Tree, checks: Sequence[Step], run: CheckRun, flaky: set[Subject]) -> CheckRun:
+    """In `pytest && mypy`, a flaky test hides what comes next. So such a check gets more tries."""
+    results = {result.name: result for result in run.results}
+    for check in [*checks] * TRIES_PAST_A_FLAKE:
+        if (result := results.get(check.name)) and not result.green and flaky.issuperset(failures(result)):
+            tree.move_to(tree.commit)
+            results[check.name] = run_checks(tree, [check]).results[0]
+    return run.but(results=tuple(results.values()))
+
+
 class _Trial:
     def __init__(self, lab: Lab, before: CheckRun, candidate: str, targets: Sequence[Target] | None) -> None:
         self.lab, self.before, self.candidate, self.targets = lab, before, candidate, targets
@@ -65,7 +75,7 @@ class _Trial:
                 self._note_flakes(unpatched())
                 self._try_suspects(shortfalls)
             if shortfalls and not self._unexcused(after):
-                after = self._past_flakes(tree, after)
+                after = past_flakes(tree, self.lab.recipe.checks, after, self.flaky)
             verdict = self._green_after(after)
             if verdict.verdict == "pass":
                 verdict = verdict.then(self._no_luck(tree, after, patched()))
@@ -124,14 +134,6 @@ class _Trial:
     def _unexcused(self, after: CheckRun) -> list[Shortfall]:
         shortfalls = compare(self.before, after, self.targets)
         return [each for each in shortfalls if not (each.is_failure and each.subject in self.flaky)]
-
-    def _past_flakes(self, tree: Tree, after: CheckRun) -> CheckRun:
-        """In `pytest && mypy`, a flaky test hides what comes next. So such a check gets more tries."""
-        results = {result.name: result for result in after.results}
-        for check in self.lab.recipe.checks * TRIES_PAST_A_FLAKE:
-            if (failed := failures(results[check.name])) and self.flaky.issuperset(failed):
-                results[check.name] = run_checks(tree, [check]).results[0]
-        return after.but(results=tuple(results.values()))
 
     def _green_after(self, after: CheckRun) -> Verdict:
         if shortfalls := self._unexcused(after):

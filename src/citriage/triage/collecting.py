@@ -2,15 +2,15 @@
 
 from collections.abc import Collection
 
-from citriage.checks.model import CheckResult, CheckRun
+from citriage.checks.model import CheckRun
 from citriage.checks.running import run_checks
 from citriage.frozen import Frozen
+from citriage.gate.comparison import Subject
+from citriage.gate.proof import past_flakes
 from citriage.recipe.model import NotRun
 from citriage.sandbox.services import ServiceUnavailable
 from citriage.triage.intake import Intake
 from citriage.workspace.lab import Lab
-
-TRIES_PAST_A_FLAKE = 4
 
 
 class Collected(Frozen):
@@ -35,19 +35,8 @@ def first_run(lab: Lab, intake: Intake) -> Collected:
     return Collected(checks=checks, gaps=(*lab.recipe.not_run, *gaps))
 
 
-def past_flakes(lab: Lab, checks: CheckRun, flaky: Collection[str]) -> CheckRun:
-    """In `pytest && mypy`, a flaky test that fails hides what comes after it; so such a check runs again."""
-
-    def only_flaked(result: CheckResult) -> bool:
-        return bool(result.failed_tests) and all(test in flaky for test in result.failed_tests)
-
-    def again(result: CheckResult) -> CheckResult:
-        steps = [step for step in lab.recipe.checks if step.name == result.name]
-        for _ in range(TRIES_PAST_A_FLAKE):
-            if not only_flaked(result):
-                break
-            with lab.tree(checks.commit) as tree:
-                (result,) = run_checks(tree, steps).results
-        return result
-
-    return checks.but(results=tuple(map(again, checks.results)))
+def behind_flakes(lab: Lab, checks: CheckRun, flaky: Collection[str]) -> CheckRun:
+    """The checks as they are when these tests happen to pass."""
+    subjects = {Subject(check.name, test) for check in lab.recipe.checks for test in flaky}
+    with lab.tree(checks.commit) as tree:
+        return past_flakes(tree, lab.recipe.checks, checks, subjects)
