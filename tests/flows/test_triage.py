@@ -29,6 +29,7 @@ def test_a_regression_is_reverted_and_a_second_run_reuses_the_proof(
     assert (report.status, report.tokens) == ("fixed", 0)
     assert (failure.category, failure.culprit, failure.failed_tests) == ("bug", repo.head, (TEST,))
     assert "revert" in failure.fix.explanation
+    assert not [line for line in failure.evidence if "is red" in line.text]
     assert passes_in_a_fresh_clone(repo, report.branch, tmp_path)
     assert repo.git("status", "--short", "--branch") == "## main\n?? notes.txt\n"
     state = (citriage_home / "STATE.md").read_text()
@@ -96,7 +97,7 @@ def luck(monkeypatch):
         return next(each for each in runs if each.checks.results[0].failed_tests)
 
     monkeypatch.setattr("citriage.triage.case.first_run", until_it_fails)
-    monkeypatch.setattr(collecting, "TRIES_PAST_A_FLAKE", 20)
+    monkeypatch.setattr("citriage.gate.proof.TRIES_PAST_A_FLAKE", 20)
     return {"tests/test_luck.py": "import random\n\ndef test_luck():\n    assert random.random() < 0.75\n"}
 
 

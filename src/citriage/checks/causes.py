@@ -50,7 +50,11 @@ class Failure:
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """The last line tells the reader that the text is a failure's, whatever else it says."""
-        return diagnose_text(f"{self.text}\n##[error]The check `{self.result.name}` is red.\n")
+        return diagnose_text(f"{self.text}\n##[error]{self.closing_line}\n")
+
+    @property
+    def closing_line(self) -> str:
+        return f"The check `{self.result.name}` is red."
 
     @property
     def place(self) -> str:
@@ -119,7 +123,8 @@ def _targets(failures: list[Failure]) -> tuple[Target, ...]:
 def _evidence(failure: Failure) -> tuple[EvidenceLine, ...]:
     """Numbered as in the check's output where that shows the line, else as in the runner's report."""
     output, evidence = failure.result.output, []
-    for line, text in failure.diagnosis.evidence:
+    printed = [each for each in failure.diagnosis.evidence if failure.closing_line not in each.text]
+    for line, text in printed or failure.diagnosis.evidence:
         start = output.find(text.strip()) if failure.case else -1
         evidence.append(
             EvidenceLine(line=output.count("\n", 0, start) + 1 if start >= 0 else line, text=text)
