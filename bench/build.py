@@ -37,10 +37,10 @@ def layered(size: int) -> Plan:
     return Plan(tasks=tuple(map(task, names, above)))
 
 
-def uneven() -> tuple[Plan, float]:
-    """Six chains of four tasks of 1 to 12 seconds, and the least time that any order could take."""
+def uneven(scale: int) -> tuple[Plan, float]:
+    """Six chains of four tasks of 1 to 12 times `scale` seconds, and the least time that any order could take."""
     pick = random.Random(7)
-    chains = [[pick.choice([1, 2, 3, 10, 12]) for _ in range(4)] for _ in range(6)]
+    chains = [[scale * pick.choice([1, 2, 3, 10, 12]) for _ in range(4)] for _ in range(6)]
     tasks = [
         task(f"c{chain}-{step}", [f"c{chain}-{step - 1}"] if step else [], f"sleep {seconds}")
         for chain, lengths in enumerate(chains)
@@ -93,6 +93,15 @@ def killed_halfway(command: list[str], size: int) -> dict[str, str]:
     return proven
 
 
+def against_the_bound(folder: Path, scale: int) -> Figure:
+    plan, bound = uneven(scale)
+    eager, waved = (built(command_for(folder, each))[0] for each in (plan, wave_by_wave(plan)))
+    baseline = f"{eager:.1f} s against {bound:.1f} s; wave by wave {waved:.1f} s"
+    return Figure(
+        f"tasks of {scale} to {12 * scale} s, against the bound", eager / bound, "<=", 1.25, baseline
+    )
+
+
 def main() -> None:
     with scratch() as folder, PrefectServer():
         built(command_for(folder, layered(1)))  # warms the server
@@ -100,16 +109,14 @@ def main() -> None:
         each_small, each_large = (small - one) / 56, (large - one) / 569
         command = command_for(folder, layered(570))
         before, after = killed_halfway(command, 570), commits(built(command)[1])
-        plan, bound = uneven()
-        eager, waved = (built(command_for(folder, each))[0] for each in (plan, wave_by_wave(plan)))
+        uneven_figures = [against_the_bound(folder, scale) for scale in (1, 3)]
     each = f"{each_large * 1000:.0f} ms against {each_small * 1000:.0f} ms; {large:.0f} s in all"
     redone = sum(after[name] != commit for name, commit in before.items())
     conclude([
         Figure("time for each task, 570 tasks against 57", each_large / each_small, "<=", 1.25, each),
         Figure("tasks proven after a kill and a resume", len(after), "==", 570, f"{len(before)} before the kill"),
         Figure("proven tasks done again", redone, "==", 0),
-        Figure("uneven tasks, against the bound", eager / bound, "<=", 1.25,
-               f"{eager:.1f} s against {bound:.1f} s; wave by wave {waved:.1f} s"),
+        *uneven_figures,
     ])  # fmt: skip
 
 

@@ -15,16 +15,12 @@ from citriage.state.approvals import Continuation
 from citriage.state.store import Store
 from citriage.workspace.repository import Repository
 
-from .github import open_hosted
-
 ISSUE = re.compile(r"(?:([\w.-]+/[\w.-]+)#|#?)(\d{1,9})")
 
 
 def take_order(store: Store, given: dict[str, Any]) -> tuple[Repository, Hosted | None, Order, Continuation]:
     target = hosted_target(given["target"])
-    hosted = (
-        open_hosted(store, target.repository, mode=given["mode"], named_host=target.host) if target else None
-    )
+    hosted = _open(store, target.repository, mode=given["mode"], named_host=target.host) if target else None
     if given["deliver"] != "branch" and bool(hosted) == (given["deliver"] == "merge"):
         raise InputError("`merge` is for a local repository; `pr` and `task-prs` are for OWNER/REPO")
     repository = (
@@ -42,9 +38,15 @@ def take_order(store: Store, given: dict[str, Any]) -> tuple[Repository, Hosted 
     return repository, hosted, order, Continuation(flow="build", parameters=given | {"stored": key})
 
 
+def _open(store: Store, repository: str, **options: Any) -> Hosted:
+    from .github import open_hosted  # PyGithub takes half a second to load
+
+    return open_hosted(store, repository, **options)
+
+
 def _issue(store: Store, name: str, hosted: Hosted | None, given: dict[str, Any]) -> str:
     found = ISSUE.fullmatch(name.strip())
-    source = open_hosted(store, found[1].lower(), mode=given["mode"]) if found and found[1] else hosted
+    source = _open(store, found[1].lower(), mode=given["mode"]) if found and found[1] else hosted
     if not (found and source):
         raise InputError(f"name the issue {name!r} as OWNER/REPO#NUMBER")
     issue = source.host.issue(int(found[2]))
