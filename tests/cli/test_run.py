@@ -98,7 +98,9 @@ def test_ctrl_c_leaves_no_process_and_no_work_tree(prefect, tmp_path, citriage_h
 
 
 def test_the_demo_repairs_its_repository_on_the_embedded_server(tmp_path):
-    demo = citriage("demo", "--json", env={"TMPDIR": str(tmp_path), "ANTHROPIC_API_KEY": "unused"})
+    # `.ci/run` names its installed wheel, which then comes before the checkout.
+    env = {"TMPDIR": str(tmp_path), "ANTHROPIC_API_KEY": "unused", "PYTHONPATH": os.environ.get("WHEEL", "")}
+    demo = citriage("demo", "--json", cwd=tmp_path, env=env)
     assert demo.returncode == 0, demo.stderr
     assert (demo.json["status"], demo.json["tokens"]) == ("fixed", 0)
     assert sorted(each["fix"]["method"] for each in demo.json["failures"]) == ["formatter", "pin", "revert"]
