@@ -21,6 +21,8 @@ from support.repos import Repo
 SECRET = "a-webhook-secret-for-the-tests"
 OTHER_SERVER = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")
 MODULES = ("cart", "tax")
+# The server drops a connection after a 503, and after five idle seconds, which the next request would race.
+NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
 
 
 def delivery(payload, event="workflow_run", secret=SECRET):
@@ -110,7 +112,10 @@ class Served:
         self.settings = dict(word.split("=", 1) for word in words if "=" in word)
         self.credential = self.settings["PREFECT_API_AUTH_STRING"]
         self._client = httpx.Client(
-            base_url=f"{self.ui}/api", auth=tuple(self.credential.split(":")), timeout=120
+            limits=NO_KEEP_ALIVE,
+            base_url=f"{self.ui}/api",
+            auth=tuple(self.credential.split(":")),
+            timeout=120,
         )
         return self
 
