@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import sync_playwright
 
 from support.approvals import eventually
+from support.docs import example
 from support.github import FakeGitHub
 from support.github_shop import BROKEN_CART, CART, SHOP, WORKFLOW, ci_log
 from support.labs import LENT
@@ -141,6 +143,22 @@ def test_an_approval_is_answered_in_the_ui(served, tmp_path):
     eventually(lambda: started["id"] in [run["id"] for run in served.ended("triage")], PATIENCE)
     (branch,) = repo.git("branch", "--list", "citriage/*").split()
     assert "SHOP_REGION: north" in repo.git("show", f"{branch}:{CI}")
+
+
+def test_review_ask_and_build_run_as_deployments(served, tmp_path):
+    repo = shop(tmp_path)
+    repo.commit("Describe it", {"README.md": "Prices are doubled on Sundays.\n"})
+    (tmp_path / "plan.toml").write_text(example("docs/build.md", "toml"))
+    parameters = {
+        "review": {"change": "HEAD~1..HEAD"},
+        "ask": {"question": "When are prices doubled?"},
+        "build": {"plan": str(tmp_path / "plan.toml"), "yes": True},
+    }
+    for flow, given in parameters.items():
+        served.start(f"{flow}/by-hand", target=str(repo.path), **given)
+    ended = [eventually(partial(served.ended, flow), PATIENCE)[0]["state_type"] for flow in parameters]
+    assert ended == ["COMPLETED"] * 3
+    assert repo.git("branch", "--list", "citriage/build-*")
 
 
 def test_a_crash_is_told_in_slack(served, world):
