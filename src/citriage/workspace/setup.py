@@ -24,7 +24,10 @@ FETCH_SUBMODULES = (
     "submodule update --init --recursive -- {paths} || true; "
 )
 # Else each tree would compile Go's standard library anew. Go keys its cache by content, so this is no read.
-WARM_GO = "go test {race} -run '^$' -exec true ./... >/dev/null 2>&1 || true; "
+# Where the project does not build before its set-up, a standard package's tests warm the same parts.
+WARM_GO = (
+    "for p in ./... errors; do go test {race} -run '^$' -exec true $p >/dev/null 2>&1 && break; done; true; "
+)
 
 
 class Setup:
