@@ -3,6 +3,8 @@
 import pytest
 
 from citriage.errors import StateError
+from citriage.experiments.dependencies.model import DependencyStudy
+from citriage.repairs.model import Proposal
 from citriage.state.folder import local_store
 from citriage.triage import classifying, collecting, inquiry
 from citriage.triage.runs import recent_runs
@@ -180,3 +182,23 @@ def test_a_stopped_run_goes_on_from_its_last_finished_step(run, tmp_path, monkey
     monkeypatch.setattr(inquiry, "study_flake", None)
     assert run(repo).status == "fixed"
     assert [record.status for record in recent_runs(local_store())] == ["fixed"]
+
+
+def test_a_bug_with_no_commit_to_blame_goes_to_the_pins_and_they_run_out(run, tmp_path, monkeypatch):
+    config = 'setup = []\n[checks]\nlint = "ruff check --isolated --select F821 --no-cache src"\n'
+    repo = shop(tmp_path, {"citriage.toml": config, "src/stock.py": "STOCK = missing\n"})
+
+    def useless(kind, method, title):
+        patch = repo.patch({"requirements.txt": f"{title}<2\n"})
+        return Proposal(kind=kind, method=method, patch=patch, title=title, explanation="")
+
+    pins = [useless("dependency", "pin", name) for name in ("first", "second", "third")]
+    study, formatting = (
+        DependencyStudy(culprit="first==2", summary="", proposals=pins),
+        useless("format", "formatter", "fixer"),
+    )
+    monkeypatch.setattr(inquiry, "propose_formatting", lambda *_: formatting)
+    monkeypatch.setattr(inquiry, "study_dependencies", lambda *_, **__: study)
+    (failure,) = run(repo, max_retries=1).failures
+    assert (failure.category, failure.outcome) == ("dependency", "escalated")
+    assert [refusal.title for refusal in failure.refusals] == ["fixer", "first", "second"]
