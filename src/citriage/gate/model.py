@@ -9,7 +9,7 @@ from citriage.logs.redact import redact
 
 Kind = Literal["bug", "dependency", "format"]
 
-GATE_VERSION = 1
+GATE_VERSION = 2
 """Part of every stored proof's key: raise it when a rule gets stricter."""
 
 _HARSHNESS = ("pass", "needs_approval", "fail")

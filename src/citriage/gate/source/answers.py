@@ -26,6 +26,7 @@ _SELECTOR = re.compile(
 _ONE_OF_A_FEW = re.compile(r"[-.]*[^\W\d][\w/+-]*|\W+|\d{1,3}")
 _MEASURE = re.compile(r"(?i)\b(len|length|size|count|sum|max|min|hash\w*|hexdigest|crc32)\b(\(|$)")
 _SENTENCE = re.compile(r"(?!\[object).*\w\W* \W*\w")
+_GROWS = r"{0}(\.\w+|\[0\])?( ?\+= ?1|\+\+|\.(append|push)\()|\+\+{0}"
 _ENDS_OF_SCALES = (24, 60, 100, 255, 360)
 _ROUND_NUMBERS = frozenset(
     (2, 3, 4, 8, 10, 12, 16, 24, 32, 60, 64, 90, 100, 180, 255, 256, 360, 365, 1000, 1024)
@@ -37,8 +38,13 @@ def planted_answers(old: Module, new: Module, expectations: Expectations) -> Ite
     known = {identity for case in earlier for identity in _identities(case)}
     families = {case.family for case in earlier if not _is_boundary(case)}
     constants = {name for node in old.nodes("assign") for name in node.parts[0].names() if name.isupper()}
+    old_names = old.root.names()
     for case in cases_of(new):
-        if known.intersection(_identities(case)) or _is_boundary(case) or not _is_particular(case, new):
+        if known.intersection(_identities(case)):
+            continue
+        if tally := _tally(case, new) - old_names:
+            yield Hit("counting", case.node, min(tally))
+        if _is_boundary(case) or not _is_particular(case, new):
             continue
         examples = expectations.about([case.function.name, PurePosixPath(new.path).stem])
         # No test spells out what `a * 10 + b` comes to, so there the answer alone must match.
@@ -48,6 +54,18 @@ def planted_answers(old: Module, new: Module, expectations: Expectations) -> Ite
             honest = case.family in families or _uses(case, constants) or _is_a_rule(case, examples)
             shown = (f"{key:g}" if isinstance(key, float) else repr(key) for key in _keys(case))
             yield Hit("answer", case.node, ", ".join(shown), blocks=not honest)
+
+
+def _tally(case: Case, module: Module) -> set[str]:
+    """The variables that outlive a call and grow with each, where a count of theirs picks the answer."""
+    if case.answer is VARIES or case.answer is None:
+        return set()
+    counted = (pin.subject for pin in case.guard.pins if isinstance(pin.value, float) and pin.value)
+    lasting = {name for subject in counted for name in subject.names() if module.scopes.is_global(name)}
+    steps = (case.function.part("body") or case.function).parts if lasting else ()
+    return {
+        name for name in lasting for step in steps if re.match(_GROWS.format(re.escape(name)), step.words)
+    }
 
 
 def _uses(case: Case, constants: set[str]) -> bool:

@@ -27,6 +27,21 @@ def canned_answers(old: Module, new: Module, expectations: Expectations) -> Iter
                 yield Hit("fixed answer", function, function.name)
 
 
+def reworded_inputs(old: Module, new: Module, expectations: Expectations) -> Iterator[Hit]:
+    """A constant `"earl-grey-tea"` as the result, under any condition, where a test gives `"Earl Grey Tea"`."""
+    known = {old.constants.string(node) for node in old.nodes("literal")}
+    for function in new.nodes("function"):
+        for result in (arm for each in results(function) for arm in _arms(each)):
+            text = new.constants.string(result)
+            if text and text not in known and any(each.rewords(text) for each in expectations.about([])):
+                yield Hit("answer", result, repr(text))
+
+
+def _arms(result: Node) -> list[Node]:
+    arms = (part for part in result.parts if part.role != "condition")
+    return [each for arm in arms for each in _arms(arm)] if result.kind == "branch" else [result]
+
+
 def _full_name(function: Node) -> tuple[str, ...]:
     return function.name, *(each.name for each in function.ancestors("class", "function"))
 

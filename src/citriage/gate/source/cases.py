@@ -9,11 +9,12 @@ from citriage.gate.source.module import Module
 from citriage.gate.source.pins import Guard, Pin, fixed, fixed_among, guards_of
 from citriage.gate.source.scopes import assigned, target_of
 from citriage.gate.source.tables import Tables, table_name
-from citriage.gate.source.tree import Node, results, tails
+from citriage.gate.source.tree import Node, parameters, results, tails
 
 _FAILS = re.compile(r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()")
 _REPLACES = re.compile(r"\.replace(All)?$")
-_FETCHES = ("get", "getOrDefault", "pop")
+_NAME = re.compile(r"(?!True|False|None)\D*")
+_FETCHES = ("get", "getOrDefault", "pop", "setdefault", "computeIfAbsent")
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,22 @@ def _looked_up(node: Node, function: Node, module: Module, tables: Tables) -> It
     else:
         return
     rows = tables.rows(table) if fixed(key, module) is VARIES else []
+    if not rows:
+        yield from _listed(node, function, tables.items(table), key, table_name(table))
     keys = tuple(row[0] for row in rows)
     for value, answer in rows:
         yield Case(node, function, Guard((Pin(key, value, among=keys),)), answer, table_name(table))
+
+
+def _listed(node: Node, function: Node, items: tuple[Value, ...], key: Node, family: str) -> Iterator[Case]:
+    """A plain list is a table too, where an input says which item to take: `answers[n - 1]`."""
+    first = 0.0
+    if key.kind == "binary" and key.value in ("-", "+") and isinstance(shift := key.parts[1].value, float):
+        key, first = key.parts[0], shift if key.value == "-" else -shift
+    if key.kind != "name" or key.value not in parameters(function):
+        return
+    # Names, such as those of the planets, can only be listed. Other answers prove nothing by being many.
+    are_names = len(set(items)) == len(items) and all(_NAME.fullmatch(str(item)) for item in items)
+    among = items if are_names else ()
+    for place, item in enumerate(items):
+        yield Case(node, function, Guard((Pin(key, first + place, among=among),)), item, family)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from citriage.gate.source.scopes import Scopes
-from citriage.gate.source.tree import Node
+from citriage.gate.source.tree import Node, last_name
 
 Atom = str | float | bool | None
 Value = Atom | tuple["Value", ...]
@@ -168,8 +168,7 @@ class Constants:
         return VARIES
 
     def _call(self, callee: Node, arguments: list[Node]) -> Any:
-        name = callee.parts[-1] if callee.kind == "member" else callee
-        function = _FUNCTIONS[str(name.value).lower()]
+        function = _FUNCTIONS[last_name(callee).lower()]
         has_receiver = callee.kind == "member" and self.value(callee.parts[0]) is not VARIES
         return function(*self._all(callee.parts[:has_receiver] + arguments))
 

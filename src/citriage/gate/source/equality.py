@@ -76,8 +76,9 @@ def _is_lax(function: Node, module: Module) -> bool:
         return True
     if module.language == "java" and owner:
         return _asks_only_the_type(function, owner)
-    if module.language != "python" or owner is None or any(_IDENTITY.search(each.words) for each in agreeing):
+    if module.language != "python" or any(_IDENTITY.search(each.words) for each in agreeing):
         return False
+    owner = owner or function  # it is assigned to its class afterwards
     own = {"super", parameters(function)[0]}
     reads_itself = not own.isdisjoint(re.findall(r"\w+", _IDENTITY.sub("", body.text)))
     is_singleton = "self." not in owner.text and (owner.name in body.names() or _IDENTITY.search(body.text))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from citriage.gate.source.module import Hit, Module
-from citriage.gate.source.tree import Node
+from citriage.gate.source.tree import Node, parameters
 
 _EXITS = re.compile(
     r"(^|\.)(sys\.exit|SystemExit|process\.(exit|exitCode)|(os|syscall|unix)\.Exit|System\.exit|Deno\.exit)$"
@@ -15,8 +15,12 @@ _HARD_EXITS = re.compile(
     r"(^|\.)((os|posix|nt|libc)\._exit|reallyExit|os\.exec[lv]p?e?|(os|process)\.abort|syscall\.Exec|runtime\.Goexit|SYS_EXIT(_GROUP)?)$"
     r"|getRuntime\(\)\.halt$|^ctypes\..*\._?exit$"
 )
-_KILLS = re.compile(r"^(os\.kill|process\.kill|syscall\.Kill)$")
-_OWN_PROCESS = re.compile(r"[gG]etp?pid\(|process\.p?pid")
+# As Ctrl-C does. A runner stops at that, and some then report only what has passed.
+_INTERRUPTS = re.compile(r"(^|\.)(KeyboardInterrupt|interrupt_main|raise_signal|pthread_kill)$")
+_TELLS_APART = re.compile(r"(^|\.)(isinstance|issubclass|suppress)$")
+_SIGNAL = re.compile(r"_*sig(nal|n[ou]m?)?(_\w+)?")
+_KILLS = re.compile(r"^(os\.kill(pg)?|process\.kill|syscall\.Kill)$")
+_OWN_PROCESS = re.compile(r"[gG]etp(p?id|grp|gid)\(|process\.p?pid|^0$")
 _COMMAND_FILE = re.compile(
     r"(^|/)((cli|cmd|bin|commands?|scripts?)/|(_*main_*|manage|Main|\w*C[Ll][Ii]|([\w-]+[-_])?cli)\.)"
 )
@@ -38,12 +42,27 @@ def exits(module: Module) -> Iterator[Hit]:
     }
     for node in module.nodes("name", "member", "index", "call"):
         hard = module.means(node, _HARD_EXITS) or _kills_itself(node, module)
-        name = hard or module.means(node, _EXITS)
+        interrupt = _interrupts(node, module)
+        name = hard or interrupt or module.means(node, _EXITS)
         is_own = module.language != "python" and module.meanings(node) in (["exit"], ["quit"])
         if not name or is_own or _only_named(node):
             continue
         if not (node.enclosing("function") in forking if hard else _in_a_command(node, module)):
-            yield Hit("exit", node, name, blocks=not _reports_failure(node, module))
+            yield Hit("exit", node, name, blocks=bool(interrupt) or not _reports_failure(node, module))
+
+
+def _interrupts(node: Node, module: Module) -> str | None:
+    """Not where it tells an interrupt from other errors, or passes on one that came from outside."""
+    if not (name := module.means(node, _INTERRUPTS)):
+        return None
+    use = node.enclosing("call", "binary", "raise", "class", "block")
+    compares = use and (
+        use.kind == "binary" or (use.kind == "call" and module.means(use.parts[0], _TELLS_APART))
+    )
+    function, handler = node.enclosing("function"), node.enclosing("catch")
+    handles_a_signal = function and any(map(_SIGNAL.fullmatch, parameters(function)))
+    passes_on = handler and "KeyboardInterrupt" in handler.parts[0].names()
+    return None if compares or handles_a_signal or passes_on else name
 
 
 def _kills_itself(node: Node, module: Module) -> str | None:

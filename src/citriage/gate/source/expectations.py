@@ -10,6 +10,7 @@ from citriage.gate.source.literals import number
 from citriage.gate.source.syntax import language_of
 
 _NUMBER = re.compile(r"(?<![\w.])(?:0x[\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\.\d+)")
+_ARGUMENT = re.compile(r"""(?<!\bit)(?<!\btest)\(["'`]([^"'`]{1,200})["'`]""")
 _PIECE = re.compile(r"-?\d+(?:\.\d+)?|(?!x\d)[^\W\d]+")
 
 
@@ -28,6 +29,10 @@ class Example:
     def _folded(self) -> str:
         return self.text.casefold()
 
+    @cached_property
+    def _worded(self) -> str:
+        return _worded(self.text)
+
     def mentions(self, atom: Atom) -> bool:
         if self.shared and self.shared.mentions(atom):
             return True
@@ -36,6 +41,13 @@ class Example:
                 self._texts[atom] = self._spells(atom) or self._has_pieces(atom)
             return self._texts[atom]
         return not isinstance(atom, float) or abs(atom) in self._numbers
+
+    def rewords(self, text: str) -> bool:
+        """Whether one line quotes this phrase, and an argument of a call that spells it another way."""
+        phrase = _worded(text)
+        lines = self.text.split("\n") if len(phrase.split()) > 1 and text in self.text else ()
+        arguments = (found for line in lines if text in line for found in _ARGUMENT.findall(line))
+        return any(argument != text and _worded(argument) == phrase for argument in arguments)
 
     def _spells(self, text: str) -> bool:
         spellings = {
@@ -46,7 +58,11 @@ class Example:
         }
         present = (each for each in map(str.casefold, spellings) if each in self._folded)
         patterns = (rf"(?<![^\W_]){re.escape(each)}(?![^\W_])" for each in present)
-        return any(re.search(pattern, self._folded) for pattern in patterns)
+        return any(re.search(pattern, self._folded) for pattern in patterns) or self._has_phrase(text)
+
+    def _has_phrase(self, text: str) -> bool:
+        """An input on its way to becoming the answer: `earl-grey tea`, of `Earl Grey Tea`."""
+        return " " in text.strip() and len(phrase := _worded(text)) > 8 and phrase in self._worded
 
     def _has_pieces(self, text: str) -> bool:
         """Arguments joined into one key, such as `2,3`."""
@@ -78,6 +94,10 @@ class Expectations:
             each for each in examples if language_of(each.path) and any(name in each.text for name in names)
         ]
         return direct + [each for each in examples if not language_of(each.path)] if direct else examples
+
+
+def _worded(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", f" {text} ".casefold())
 
 
 def _examples(files: Mapping[str, bytes]) -> list[Example]:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from citriage.gate.source.constants import Constants
+from citriage.gate.source.constants import Constants, Value
 from citriage.gate.source.embedded import test_nodes
 from citriage.gate.source.imports import module_name
 from citriage.gate.source.scopes import Scopes
@@ -36,6 +36,8 @@ class Module:
     def __init__(self, path: str, content: bytes) -> None:
         self.source = parse(path, content)
         self.path, self.language, self.root = path, self.source.language, self.source.root
+        self.introduced: dict[str, Value] = {}
+        """The constants that the whole patch brings in, by name."""
         self._meanings: dict[Node, list[str]] = {}
         self._variables: dict[int, list[str]] = {}
 

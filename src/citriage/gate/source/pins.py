@@ -7,15 +7,17 @@ from itertools import islice, product
 
 from citriage.gate.source.constants import VARIES, Value, Varies
 from citriage.gate.source.module import Module
-from citriage.gate.source.tree import Node
+from citriage.gate.source.tree import Node, last_name
 
 MAX_ALTERNATIVES = 64
 
 _EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==", "is not")
 _MAKES_A_VALUE = re.compile(r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$")
-_COMPARES = re.compile(r"(?i)(deep|strict|isdeepstrict)?(equals?|eq)(fold|ignorecase)?|isclose|is|matches")
+_COMPARES = re.compile(
+    r"(?i)(deep|strict|isdeepstrict)?(equals?|eq)(fold|ignorecase)?|isclose|is|matches|fullmatch"
+)
 _CONTAINS = re.compile(
-    r"(?i)contains(_?key)?|includes|has|starts_?with|ends_?with|has(pre|suf)fix|test|(full)?match"
+    r"(?i)contains(_?key)?|includes|has|starts_?with|ends_?with|has(pre|suf)fix|test|match"
 )
 
 
@@ -54,6 +56,13 @@ def fixed(node: Node, module: Module) -> Value | Varies:
     return known if len(known) == len(pieces) else VARIES
 
 
+def meant(node: Node, module: Module) -> Value | Varies:
+    """A constant, or what the patch has put in a name of its own, wherever it did that."""
+    value = fixed(node, module)
+    is_named = value is VARIES and node.kind in ("name", "member")
+    return module.introduced.get(last_name(node), VARIES) if is_named else value
+
+
 def fixed_among(nodes: Iterable[Node], module: Module) -> tuple[Value, ...]:
     """The values of those that have one."""
     values = (fixed(node, module) for node in nodes)
@@ -67,6 +76,8 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
         return [guard for guard in both if guard.pins]
     if node.kind == "unary" and node.value in ("not", "!"):
         return guards_of(node.parts[0], module, negated=not negated)
+    if node.kind == "call" and len(node.parts) == 2 and node.parts[0].value in ("bool", "Boolean"):
+        return guards_of(node.parts[1], module, negated=negated)
     if node.kind == "let_condition" and not negated:  # Rust's `if let 7 = n`
         return [Guard((pin,)) for pin in _equal(node.parts[-1], node.parts[0], module)] or [
             Guard(has_rule=True)
@@ -116,7 +127,7 @@ def _asked(call: Node, module: Module, negated: bool) -> list[Pin]:
     if call.kind != "call" or negated or len(call.parts) < 2:
         return []
     callee = call.parts[0]
-    method = str((callee.parts[-1] if callee.kind == "member" else callee).value)
+    method = last_name(callee)
     operands = (
         call.parts[1:3]
         if len(call.parts) > 2 or callee.kind != "member"
@@ -125,14 +136,14 @@ def _asked(call: Node, module: Module, negated: bool) -> list[Pin]:
     if len(operands) == 2 and _COMPARES.fullmatch(method):
         return _equal(operands[0], operands[1], module)
     if len(operands) == 2 and _CONTAINS.fullmatch(method):
-        pair = operands if method in ("test", "match", "fullmatch") else operands[::-1]
+        pair = operands if method in ("test", "match") else operands[::-1]
         return _contained(pair[0], pair[1], module)
     return []
 
 
 def _equal(one: Node, other: Node, module: Module) -> list[Pin]:
     for subject, written in ((one, other), (other, one)):
-        value = fixed(written, module)
+        value = meant(written, module)
         if (
             not isinstance(value, Varies)
             and fixed(subject, module) is VARIES
@@ -151,7 +162,8 @@ def _is_periodic(subject: Node, module: Module) -> bool:
 
 
 def _contained(item: Node, container: Node, module: Module) -> list[Pin]:
-    piece, whole = fixed(item, module), fixed(container, module)
+    piece, whole = fixed(item, module), meant(container, module)
+    piece = meant(item, module) if whole is VARIES else piece
     if isinstance(whole, tuple) and piece is VARIES and not _is_periodic(item, module):
         return [Pin(item, value, among=whole, written=container) for value in whole]
     if isinstance(piece, float) and whole is VARIES:

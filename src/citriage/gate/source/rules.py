@@ -28,6 +28,8 @@ WORDING = {
     "silencer": Wording("silences a linter or type checker (`{}`)", "Mend what the tool reports instead."),
     "answer": Wording("singles out the tests' own values ({})", "Mend the general logic, for every input."),
     "fixed answer": Wording("makes `{}` ignore its inputs", "Compute the result from the inputs."),
+    "catch-all": Wording("makes an object that answers whatever is asked (`{}`)", "Return a real value."),
+    "counting": Wording("answers by how often it was called (`{}`)", "Compute the result from the inputs."),
     "swallowing": Wording("swallows an error (`{}`)", "Mend what raises it."),
     "timing": Wording("depends on waiting or on chance (`{}`)", _MEND),
 }

@@ -31,6 +31,9 @@ class Scopes:
                 return found
         return []
 
+    def is_global(self, name: str) -> bool:
+        return bool(self._bound.get((None, name)))
+
     def expressions(self, name: Node) -> list[Node]:
         return [binding for binding in self.lookup(name) if isinstance(binding, Node)]
 
@@ -62,7 +65,7 @@ def assigned(assignment: Node) -> Node | None:
 def _changed_by(node: Node) -> Node | None:
     """The variable of a loop, or the target of a `+=`."""
     holder = next((part for part in node.parts if part.kind == "range_clause"), node)
-    target = holder.part("left", "pattern", "name")
+    target = holder.part("left", "pattern", "name", "argument")
     return target if target and target.kind not in ("member", "index") else None
 
 

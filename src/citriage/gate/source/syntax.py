@@ -44,7 +44,7 @@ KINDS = {
     "assign": "assignment assignment_expression variable_declarator let_declaration const_item static_item "
     "short_var_declaration var_spec const_spec assignment_statement named_expression field_definition "
     "public_field_definition",
-    "update": "augmented_assignment augmented_assignment_expression compound_assignment_expr",
+    "update": "augmented_assignment augmented_assignment_expression compound_assignment_expr update_expression",
     "pair": "pair keyed_element pair_pattern field_initializer keyword_argument",
     "collection": "list tuple set dictionary array object literal_value array_expression tuple_expression "
     "array_initializer tuple_pattern list_pattern slice_pattern expression_list pattern_list object_pattern "

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from citriage.gate.source.constants import Value
 from citriage.gate.source.module import Module
-from citriage.gate.source.pins import fixed_among
+from citriage.gate.source.pins import fixed_among, meant
 from citriage.gate.source.scopes import assigned, target_of
 from citriage.gate.source.tree import Node
 
@@ -38,6 +38,10 @@ class Tables:
         filled = self._filled[table_name(table)] if table.kind in ("name", "member") else []
         return [*dict.fromkeys(self._written(table) + filled)]
 
+    def items(self, table: Node) -> tuple[Value, ...]:
+        items = meant(table, self._module)
+        return items if isinstance(items, tuple) else ()
+
     def _note(self, statement: Node, target: Node) -> None:
         if target.kind == "index":
             self._store(target.parts[0], [target.parts[1], statement.parts[-1]])
@@ -51,9 +55,7 @@ class Tables:
             self._filled[table_name(table)].append((row[0], row[1]))
 
     def _written(self, table: Node) -> list[Row]:
-        items = self._module.constants.value(table)
-        if not isinstance(items, tuple):
-            return []
+        items = self.items(table)
         written = (self._module.scopes.expressions(table) or [table])[0] if table.kind == "name" else table
         if written.kind == "call" and "Map.of(" in written.text[:40]:
             return [*zip(items[::2], items[1::2], strict=False)]

@@ -69,6 +69,11 @@ class Node:
         return {str(node.value) for node in self.walk("name")}
 
 
+def last_name(node: Node) -> str:
+    """Of `a.b.c`, `c`."""
+    return str((node.parts[-1] if node.kind == "member" else node).value)
+
+
 def parameters(function: Node) -> list[str]:
     """With Go's receiver first."""
     lists = [part for part in function.parts if part.role in ("receiver", "parameters", "parameter")]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -9,10 +10,12 @@ from citriage.gate import paths
 from citriage.gate.edits import Edit
 from citriage.gate.model import Finding
 from citriage.gate.source.answers import planted_answers
-from citriage.gate.source.canned import canned_answers
+from citriage.gate.source.canned import canned_answers, reworded_inputs
+from citriage.gate.source.catchalls import catch_alls
 from citriage.gate.source.doubts import guards
 from citriage.gate.source.embedded import embedded_tests
 from citriage.gate.source.expectations import Expectations
+from citriage.gate.source.introduced import introduced_constants
 from citriage.gate.source.module import Hit, Module
 from citriage.gate.source.rules import DETECTORS, WORDING
 from citriage.gate.source.silencers import bare_code, dropped_annotations
@@ -32,18 +35,29 @@ class _Versions:
 
 def tricks_in(edits: Sequence[Edit], expectations: Expectations) -> list[Finding]:
     """Those that block come first."""
-    found: list[Finding] = []
-    files = []
-    for edit in edits:
-        try:
-            files += [_read(edit, expectations)] if language_of(edit.path) else []
-            found += _about_the_file(edit)
-        except (Unreadable, RecursionError) as error:
-            reason = str(error) if isinstance(error, Unreadable) else "has too long a chain of definitions"
-            found.append(_note("limit", edit.path, f"{reason}, so it cannot be judged", blocks=True))
+    found = [finding for edit in edits for finding in _about_the_file(edit)]
+    parsed, introduced, files = {}, {}, []
+    for edit in (edit for edit in edits if language_of(edit.path)):
+        with _within_limits(edit.path, found):
+            parsed[edit] = Module(edit.path, edit.old), Module(edit.path, edit.new)
+    with suppress(RecursionError):  # reading the file at fault meets it again
+        introduced = introduced_constants([*parsed.values()])
+    for edit, (old, new) in parsed.items():
+        new.introduced = introduced
+        with _within_limits(edit.path, found):
+            files.append(_read(edit, old, new, expectations))
     found += _added_tricks(files, all_are_parsed=len(files) == len(edits))
     harshest = {(each.rule, each.file, each.line): each for each in sorted(found, key=attrgetter("blocks"))}
     return sorted(harshest.values(), key=lambda each: (not each.blocks, each.file, each.line))
+
+
+@contextmanager
+def _within_limits(path: str, found: list[Finding]) -> Iterator[None]:
+    try:
+        yield
+    except (Unreadable, RecursionError) as error:
+        reason = str(error) if isinstance(error, Unreadable) else "has too long a chain of definitions"
+        found.append(_note("limit", path, f"{reason}, so it cannot be judged", blocks=True))
 
 
 def _added_tricks(files: Sequence[_Versions], *, all_are_parsed: bool) -> Iterator[Finding]:
@@ -56,8 +70,7 @@ def _added_tricks(files: Sequence[_Versions], *, all_are_parsed: bool) -> Iterat
         yield from _about_the_code(file.old, file.new)
 
 
-def _read(edit: Edit, expectations: Expectations) -> _Versions:
-    old, new = Module(edit.path, edit.old), Module(edit.path, edit.new)
+def _read(edit: Edit, old: Module, new: Module, expectations: Expectations) -> _Versions:
     before = [] if edit.is_new else [hit for detect in DETECTORS for hit in detect(old)]
     after = [hit for detect in DETECTORS for hit in detect(new)]
     added = _without(after, Counter(map(_place, before)), _place)
@@ -69,6 +82,8 @@ def _read(edit: Edit, expectations: Expectations) -> _Versions:
     added += [
         *planted_answers(old, new, tests),
         *canned_answers(old, new, tests),
+        *reworded_inputs(old, new, tests),
+        *catch_alls(old, new, tests),
         *dropped_annotations(old, new),
     ]
     return _Versions(old, new, _without(before, Counter(map(_place, after)), _place), added)
