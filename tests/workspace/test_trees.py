@@ -49,6 +49,30 @@ def test_one_tree_cannot_spoil_the_next(repo, kind):
             assert tree.read("node_modules/installed") == b"1\n"
 
 
+@pytest.mark.parametrize("kind", ["overlay", "bwrap's overlay"])
+@pytest.mark.parametrize(
+    "mess",
+    [
+        "echo x | tee -a made ~/stamp app/__init__.py node_modules/installed $TMPDIR/left /scratch/left",
+        "rm -r node_modules made ~/stamp run.sh; mkdir node_modules app/.tox; touch app/.tox/left ~/.npm",
+        "rm -r app; mkdir app; git checkout -q app",
+        "cd /ci; rm -r work; mkdir work",
+        "rm -r app; ln -s /tmp app; chmod +x run.sh; git commit -qam Mess",
+    ],
+)
+def test_a_recycled_tree_is_as_a_new_one(repo, kind, mess):
+    first, second = repo.head, repo.commit("More", {"app/more.py": "", "run.sh": "echo other\n"})
+    look = "git log --format=%H; find . ~/stamp ~/.npm /tmp/left /scratch -name .git -prune -o -printf '%p %y %m\\n'"
+    look = f"({look} || true) 2>&1 | sort; grep -r --exclude-dir=.git . . ~/stamp | sort"
+    recipe = recipe_of(setup=[STAMP, "echo built >app/built"], test="true")
+    with open_lab(repo, recipe, sandbox=sandbox_of(kind)) as lab:
+        with lab.tree(first, recycled=True) as earlier:
+            said(earlier, mess)
+        with lab.tree(second, recycled=True) as recycled, lab.tree(second) as new:
+            assert recycled.path == earlier.path != new.path
+            assert said(recycled, look) == said(new, look)
+
+
 def test_set_up_runs_once_for_each_set_of_manifests(repo):
     first, same = repo.head, repo.commit("Source", {"app/__init__.py": "x = 2\n", "app/new.py": ""})
     other = repo.commit("Manifest", {"package.json": "2\n"})

@@ -102,7 +102,8 @@ class Checkout:
         present = {path for path in (*touched, *new) if self._is_storable(path)}
         if not touched and not present:
             return {}
-        git("update-index", "--force-remove", "-z", "--stdin", input=_listed(set(touched) - present))
+        if gone := set(touched) - present:
+            git("update-index", "--force-remove", "-z", "--stdin", input=_listed(gone))
         git("update-index", "--add", "--replace", "-z", "--stdin", input=_listed(present))
         listed = fields(git("diff-index", "--cached", "--ignore-submodules", "-z", self.commit))
         rows = zip((facts.split() for facts in listed[::2]), listed[1::2], strict=True)

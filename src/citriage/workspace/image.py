@@ -60,11 +60,22 @@ class Image:
         site.checkout.set_times({path: time for path, time in self.times.items() if path not in changed})
         self._finish(site)
 
-    def restore(self, site: Site, commit: str) -> None:
-        """As `lay_out`, for a site that has this image already: packages and compiler caches stay."""
+    def move_in(self, site: Site, commit: str) -> None:
+        """As `lay_out`. Of an earlier tree on this image, the tracked files stay that need no change."""
+        if site.lower != self.layers:
+            return self.lay_out(site, commit)
+        files.remove(site.root / "home")
+        files.remove(site.scratch)
+        site.scratch.mkdir()
+        return self.restore(site, commit, packages_too=True)
+
+    def restore(self, site: Site, commit: str, *, packages_too: bool = False) -> None:
+        """As `lay_out`, for a site that has this image already: packages and compiler caches may stay."""
         tracked = {f"work/{path}" for path in site.bench.repository.files(site.checkout.commit)}
         try:
-            litter.sweep([site.root, *self.layers], tracked)
+            litter.sweep([site.root, *self.layers], tracked, kept_too=packages_too)
+            if site.hides_image_in({"work", *litter.folders_of(tracked)}):
+                return self.lay_out(site, commit)
             if not site.bench.sandbox.overlays:
                 self._copy_products(site)
         except OSError:  # a command left something in the way

@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Self
 
 from citriage.home import home
@@ -38,7 +39,8 @@ class Lab:
         self._lease = Lease(home() / "labs" / uuid.uuid4().hex[:12])
         self._set_up = Images(recipe.setup, self._lease.folder / "set-up")
         self._bare = Images((), self._lease.folder / "bare") if recipe.setup else self._set_up
-        self._taken: set[int] = set()
+        self._taken: set[Path] = set()
+        self._spare: list[Site] = []
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -50,8 +52,9 @@ class Lab:
         self._lease.release()
 
     @contextmanager
-    def tree(self, commit: str, *, setup: bool = True) -> Iterator[Tree]:
-        with self._site() as site:
+    def tree(self, commit: str, *, setup: bool = True, recycled: bool = False) -> Iterator[Tree]:
+        """A `recycled` tree takes over the tracked files of an earlier one, and so writes only what differs."""
+        with self._site(recycled and self.sandbox.overlays) as site:
             yield Tree(site, self._set_up if setup else self._bare, self.repository.resolve(commit))
 
     def cancel(self) -> None:
@@ -59,20 +62,29 @@ class Lab:
         self._bench.cancel()
 
     @contextmanager
-    def _site(self) -> Iterator[Site]:
-        """The lowest free number, since with no sandbox an environment works only where it was made."""
+    def _site(self, recycled: bool) -> Iterator[Site]:
         if self._bench.cancelled.is_set():
             raise Cancelled
         with self._lock:
-            number = next(number for number in itertools.count() if number not in self._taken)
-            self._taken.add(number)
-        site = Site(self._bench, self._lease.folder / f"tree-{number}")
+            site = self._spare.pop() if recycled and self._spare else self._new_site()
+        is_spare = False
         try:
             yield site
+            is_spare = recycled
         except (OSError, GitError) as error:
             if self._bench.cancelled.is_set():  # the lab was left, and took this thread's folder with it
                 raise Cancelled from error
             raise
         finally:
-            files.remove(site.folder)
-            self._taken.remove(number)
+            if is_spare:
+                self._spare.append(site)
+            else:
+                files.remove(site.folder)
+                self._taken.remove(site.folder)
+
+    def _new_site(self) -> Site:
+        """The lowest free number, since with no sandbox an environment works only where it was made."""
+        folders = (self._lease.folder / f"tree-{number}" for number in itertools.count())
+        folder = next(folder for folder in folders if folder not in self._taken)
+        self._taken.add(folder)
+        return Site(self._bench, folder)

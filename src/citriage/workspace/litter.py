@@ -25,15 +25,17 @@ def is_kept(path: str, layers: Sequence[Path]) -> bool:
     return bool(KEPT.fullmatch(path)) or any(map(os.path.lexists, marks))
 
 
-def untracked(layers: Sequence[Path], tracked: Collection[str]) -> Iterator[tuple[str, bool]]:
+def untracked(
+    layers: Sequence[Path], tracked: Collection[str], *, kept_too: bool = False
+) -> Iterator[tuple[str, bool]]:
     """The other paths in the topmost layer, each with whether it is a folder. Links are always listed."""
-    folders = {path[: slash.start()] for path in tracked for slash in re.finditer("/", path)}
+    folders = folders_of(tracked)
     pending = ["home", "work"]
     while pending:
         parent = pending.pop()
         for entry in _entries(layers[0] / parent):
             path, is_folder = f"{parent}/{entry.name}", entry.is_dir(follow_symlinks=False)
-            if is_folder and path not in folders and is_kept(path, layers):
+            if is_folder and not kept_too and path not in folders and is_kept(path, layers):
                 continue
             if is_folder:
                 pending.append(path)
@@ -43,12 +45,17 @@ def untracked(layers: Sequence[Path], tracked: Collection[str]) -> Iterator[tupl
                 yield path, is_folder
 
 
-def sweep(layers: Sequence[Path], tracked: Collection[str]) -> None:
+def folders_of(paths: Collection[str]) -> set[str]:
+    parents = {path[: path.rfind("/") + 1] for path in paths}
+    return {parent[: slash.start()] for parent in parents for slash in re.finditer("/", parent)}
+
+
+def sweep(layers: Sequence[Path], tracked: Collection[str], *, kept_too: bool = False) -> None:
     root = layers[0]
     for entry in _entries(root):
         if entry.name not in ("home", "work") or not entry.is_dir(follow_symlinks=False):
             files.remove(Path(entry))
-    for path, is_folder in reversed(list(untracked(layers, tracked))):
+    for path, is_folder in reversed(list(untracked(layers, tracked, kept_too=kept_too))):
         if is_folder:
             with suppress(OSError):  # it holds something that is kept
                 (root / path).rmdir()

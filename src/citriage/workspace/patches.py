@@ -9,7 +9,7 @@ from citriage.errors import InputError
 
 MAX_PATCH_BYTES = 64 * 2**20
 FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
-NAMES = re.compile(rb'^--- "?([^\t\r\n"]+).*\n\+\+\+ "?([^\t\r\n"]+)', re.MULTILINE)
+NAMES = re.compile(rb'^--- "?([^\t\r\n"]++).*\n\+\+\+ "?([^\t\r\n"]+)', re.MULTILINE)
 
 
 class PatchError(InputError):

@@ -62,6 +62,7 @@ class Repository:
         self.key = digest(os.fsencode(self.origin))
         self._lease = Lease(home() / "mirrors" / self.key)
         self._known: set[str] = set()
+        self._dates: dict[str, int] = {}
         self.mirror = self._lease.folder / "git"
         self.plumbing = Git(self.mirror, {"GIT_DIR": str(self.mirror)})
 
@@ -144,9 +145,8 @@ class Repository:
         return None if content is None else content.decode("utf-8-sig", errors="replace")
 
     def changes(self, base: str, commit: str) -> list[Change]:
-        listed = fields(self.plumbing("diff-tree", "-r", "-z", "--ignore-submodules=none", base, commit))
-        rows = ((facts[1:].split(), path) for facts, path in zip(listed[::2], listed[1::2], strict=True))
-        return [Change(path=path, status=row[4], old_mode=row[0], new_mode=row[1]) for row, path in rows]
+        is_fixed = COMMIT_ID.fullmatch(base) and COMMIT_ID.fullmatch(commit)
+        return list((_changes if is_fixed else _changes.__wrapped__)(self.mirror, base, commit))
 
     def diff(self, base: str, commit: str, paths: Sequence[str] = (), context: int = 3) -> str:
         """A patch that applies byte for byte. A file that is not UTF-8 goes as a binary patch."""
@@ -231,11 +231,20 @@ class Repository:
 
     def commit_tree(self, tree: str, parent: str, message: str, also: str = "") -> str:
         """Dated a second after its parent, so that the same input gives the same commit."""
-        date = f"@{int(self.plumbing.line('log', '-1', '--format=%ct', parent, '--')) + 1} +0000"
-        git = self.plumbing.with_env(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+        date = self._date_of(parent) + 1
+        git = self.plumbing.with_env(GIT_AUTHOR_DATE=f"@{date} +0000", GIT_COMMITTER_DATE=f"@{date} +0000")
         text = message.replace("\0", "").rstrip() + "\n"
         parents = ["-p", parent, *(["-p", also] if also else [])]
-        return git.line("commit-tree", tree, *parents, input=text.encode(errors="replace"))
+        commit = git.line("commit-tree", tree, *parents, input=text.encode(errors="replace"))
+        self._dates[commit] = date
+        self._known.add(commit)
+        return commit
+
+    def _date_of(self, commit: str) -> int:
+        if commit not in self._dates:
+            commit, date = self.plumbing.line("log", "-1", "--format=%H %ct", commit, "--").split()
+            self._dates[commit] = int(date)
+        return self._dates[commit]
 
     def _find_in_origin(self, ref: str) -> str | None:
         with self._updating():
@@ -261,6 +270,14 @@ class Repository:
 def _entries(mirror: Path, commit: str) -> Mapping[str, Entry]:
     rows = (row.partition("\t") for row in fields(Git(mirror, {"GIT_DIR": "."})("ls-tree", "-rz", commit)))
     return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, _, path in rows}
+
+
+@lru_cache(maxsize=32)
+def _changes(mirror: Path, base: str, commit: str) -> Sequence[Change]:
+    git = Git(mirror, {"GIT_DIR": "."})
+    listed = fields(git("diff-tree", "-r", "-z", "--ignore-submodules=none", base, commit))
+    rows = ((facts[1:].split(), path) for facts, path in zip(listed[::2], listed[1::2], strict=True))
+    return [Change(path=path, status=row[4], old_mode=row[0], new_mode=row[1]) for row, path in rows]
 
 
 def _branch_in(ref: str) -> str | None:

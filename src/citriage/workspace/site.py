@@ -5,7 +5,7 @@ import posixpath
 import shlex
 import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -54,6 +54,11 @@ class Site:
             if files.locate(layer, path) or _hides(layer, path):
                 return files.read(layer, path)
         return None
+
+    def hides_image_in(self, folders: Iterable[str]) -> bool:
+        """A command deleted one of them and made it anew, without what set-up had put there."""
+        found = (files.locate(self.root, folder) for folder in folders if self.lower)
+        return any(folder and _is_opaque(folder) for folder in found)
 
     def run(
         self,
@@ -143,11 +148,11 @@ def _hides(layer: Path, path: str) -> bool:
     folders = [
         found for parent in PurePosixPath(path).parents[:-1] if (found := files.locate(layer, str(parent)))
     ]
-    if any(files.kind_of(folder) != stat.S_IFDIR for folder in folders):
-        return True
-    return sys.platform == "linux" and any(
-        "user.overlay.opaque" in os.listxattr(folder) for folder in folders
-    )
+    return any(files.kind_of(folder) != stat.S_IFDIR or _is_opaque(folder) for folder in folders)
+
+
+def _is_opaque(folder: Path) -> bool:
+    return sys.platform == "linux" and "user.overlay.opaque" in os.listxattr(folder, follow_symlinks=False)
 
 
 def _checked(variables: dict[str, str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ class Tree:
         self._written: set[str] = set()
         self._has_unbuilt_writes = False
         self._image: Image = images.provide(site, commit)
-        self._image.lay_out(site, commit)
+        self._image.move_in(site, commit)
 
     @property
     def setup_failure(self) -> Completed | None:
