@@ -1,13 +1,16 @@
-"""The build graph: plan, confirm, work, integrate, approve, deliver."""
+"""The build graph.
 
-from contextlib import suppress
+plan -> confirm -> work -> integrate -> hand over (approve, deliver)
+confirm -> plan                  on an amendment
+work -> orchestrate -> work      on a failure; a ruling that loosens the plan waits for a person
+integrate -> work                on a conflict or a failure, for the one task at fault
+"""
+
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Annotated
 
 from prefect import flow
-from prefect.futures import PrefectFuture
 from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
@@ -18,7 +21,6 @@ from citriage.operator import Mode
 from citriage.plans.board import Board, BuildReport
 from citriage.plans.delivering import Line
 from citriage.plans.order import Delivery, Yard
-from citriage.plans.outcome import Outcome
 from citriage.plans.plan import Plan
 from citriage.sandbox import choose_sandbox
 from citriage.state.journal import Journal
@@ -68,27 +70,29 @@ def build(
         Lab(repository, order.recipe, choose_sandbox(allow_host=no_sandbox)) as lab,
         kit.Kit(journal, max_spend_usd, max_tokens, hosted.spend_caps() if hosted else ()) as run,
     ):
-        yard = Yard(order, lab, journal, run.agents)
+        yard = Yard(order, lab, journal, run.agents, parallel)
         chosen, confirmed = _confirm(yard, ask, yes)
         board = Board(yard, run.budget, chosen)
-        line = _carry_out(board, ask, parallel) if confirmed else []
+        line = _carry_out(board, ask) if confirmed else []
         return handing.hand_over(board, line, ask, deliver, hosted, run.budget.refusal)
 
 
 def _confirm(yard: Yard, ask: handing.Asker, yes: bool) -> tuple[Plan, bool]:
     plan = building.write_plan(yard)
+    if yes:
+        return plan, True
+    decision = ask.about_plan(plan)
     for _ in range(AMENDMENTS):
-        decision = None if yes else ask.about_plan(plan)
-        if not (decision and decision.answer == "amend" and yard.agents):
-            return plan, yes or bool(decision and decision.answer == "approve")
-        plan = building.write_plan(yard, plan, decision.note)
-    return plan, ask.is_yes(ask.about_plan(plan))
+        if decision and decision.answer == "amend" and yard.agents:
+            plan = building.write_plan(yard, plan, decision.note)
+            decision = ask.about_plan(plan)
+    return plan, ask.is_yes(decision)
 
 
-def _carry_out(board: Board, ask: handing.Asker, parallel: int) -> Line:
+def _carry_out(board: Board, ask: handing.Asker) -> Line:
     while True:
         with board.yard.journal.store.lock(board.yard.journal.key):
-            _work(board, parallel)
+            _work(board)
             line = None if board.pending else building.integrate(board)
             board.save()
         if line is not None:
@@ -97,24 +101,14 @@ def _carry_out(board: Board, ask: handing.Asker, parallel: int) -> Line:
             return []
 
 
-def _work(board: Board, parallel: int) -> None:
-    """Submits each task as soon as all that it needs is proven."""
-    graph = board.graph
-    running: dict[PrefectFuture[Outcome], str] = {}
-    finished: SimpleQueue[PrefectFuture[Outcome]] = SimpleQueue()
-    while running or board.unruled or graph.in_state("ready"):
+def _work(board: Board) -> None:
+    """Starts each task as soon as all that it needs is proven."""
+    crew = building.Crew(board)
+    while crew or board.unruled or board.graph.in_state("ready"):
         if board.unruled:
             building.orchestrate(board)
-        for job in graph.start_next(parallel - len(running)):
-            needed, progress = (
-                [graph.progress[need].pieces[0].commit for need in job.needs],
-                graph.progress[job.id],
-            )
-            terms = graph.plan.terms(job)
-            future = building.work.submit(board.yard, job, needed, terms, progress.guidance, progress.starts)
-            running[future] = job.id
-            future.add_done_callback(finished.put)
+        for job in board.graph.start_next(board.yard.parallel - len(crew)):
+            crew.start(job)
         board.save_if_due()
-        with suppress(Empty):
-            future = finished.get(timeout=1 if running else 0)
-            building.settle(board, running.pop(future), future.result())
+        if report := crew.next_report():
+            building.settle(board, *report)

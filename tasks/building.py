@@ -1,8 +1,10 @@
 """The nodes of the build graph."""
 
 from collections.abc import Sequence
+from queue import Empty, SimpleQueue
 
 from prefect import task
+from prefect.futures import PrefectFuture
 
 from citriage.errors import InputError
 from citriage.plans import integrating, orchestrating, planning
@@ -50,6 +52,34 @@ def work(yard: Yard, job: Task, needed: Sequence[str], terms: str, guidance: str
     return outcome
 
 
+class Crew:
+    """The tasks that are running."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._running: dict[PrefectFuture[Outcome], str] = {}
+        self._finished: SimpleQueue[PrefectFuture[Outcome]] = SimpleQueue()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, job: Task) -> None:
+        graph = self._board.graph
+        needed = [graph.progress[need].pieces[0].commit for need in job.needs]
+        terms, progress = graph.plan.terms(job), graph.progress[job.id]
+        future = work.submit(self._board.yard, job, needed, terms, progress.guidance, progress.starts)
+        self._running[future] = job.id
+        future.add_done_callback(self._finished.put)
+
+    def next_report(self) -> tuple[str, Outcome] | None:
+        """None after a second, so that the page is drawn while long tasks run."""
+        try:
+            future = self._finished.get(timeout=1 if self._running else 0)
+        except Empty:
+            return None
+        return self._running.pop(future), future.result()
+
+
 def settle(board: Board, name: str, outcome: Outcome) -> None:
     """Takes a worker's report into the graph."""
     graph = board.graph
@@ -83,6 +113,7 @@ def integrate(board: Board) -> Line | None:
     """The proven tasks as one line of commits on which every check passes. None: the graph has changed."""
     yard, graph = board.yard, board.graph
     say("build", "integrating")
+    board.remember_lengths()
     graph.withdraw_unfounded()
     try:
         line = integrating.stack(yard, graph, set(graph.in_state("proven")))

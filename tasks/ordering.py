@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from citriage.errors import InputError
-from citriage.frozen import digest
 from citriage.hosting.hosted import Hosted
 from citriage.hosting.targets import hosted_target
-from citriage.logs.redact import redact
-from citriage.plans.order import Order, order_for
+from citriage.plans.order import Order, keep_order, kept_order, order_for
 from citriage.plans.plan import read_plan
 from citriage.state.approvals import Continuation
 from citriage.state.store import Store
@@ -26,16 +24,15 @@ def take_order(store: Store, given: dict[str, Any]) -> tuple[Repository, Hosted 
     repository = (
         hosted.fetch(hosted.facts().default_branch) if hosted else Repository.open(Path(given["target"]))
     )
-    order = store.read(f"orders/{digest(given['stored'])}", Order) if given["stored"] else None
+    order = kept_order(store, given["stored"]) if given["stored"] else None
     if order is None:
         issues = [_issue(store, name, hosted, given) for name in given["issues"] or ()]
-        request = redact("\n\n".join([given["request"], *issues]).strip())
+        request = "\n\n".join([given["request"], *issues]).strip()
         if not request and not given["plan"]:
             raise InputError("say what to build: a request, issues, or a plan file")
         order = order_for(repository, request, read_plan(Path(given["plan"])) if given["plan"] else None)
-    key = digest(order)
-    store.write(f"orders/{digest(key)}", order)
-    return repository, hosted, order, Continuation(flow="build", parameters=given | {"stored": key})
+    again = Continuation(flow="build", parameters=given | {"stored": keep_order(store, order)})
+    return repository, hosted, order, again
 
 
 def _open(store: Store, repository: str, **options: Any) -> Hosted:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from citriage.errors import StateError
+from citriage.plans import lengths
 from citriage.plans.plan import Plan, Task
 from citriage.plans.working import Worker
 from citriage.state.approvals import Approvals
@@ -201,6 +202,17 @@ def test_a_task_that_breaks_another_is_failed_and_left_out(build, repo):
     report = build(touch("a", checks=["test -s a -a ! -e b"]), touch("b"), touch("c"), touch("d", "b"))
     assert states(report) == {"a": "proven", "b": "failed", "c": "proven", "d": "blocked"}
     assert repo.git("diff", "--name-only", "main", report.branch).split() == ["a", "c"]
+
+
+def test_integration_keeps_the_commands_of_one_task_together(build):
+    tasks = [touch(name, checks=["touch built"], behaviour=[f"test -e built -a -s {name}"]) for name in "abc"]
+    assert build(*tasks, parallel=2).status == "built"
+
+
+def test_an_estimate_costs_no_proof_and_lengths_are_remembered(build, repo, worked):
+    first, second = build(touch("a")), build(touch("a", seconds=5))
+    assert (second.branch, worked) == (first.branch, {"a": 1})
+    assert len(lengths.recall(local_store(), str(repo.path))) == 1
 
 
 def test_a_stopped_build_goes_on_without_redoing_a_proven_task(build, worked, monkeypatch):

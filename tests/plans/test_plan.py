@@ -1,14 +1,20 @@
+import tomllib
+from contextlib import suppress
+
 import pytest
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
 from citriage.errors import InputError
 from citriage.gate.policy import Policy
-from citriage.plans import scope
+from citriage.plans import lengths, scope
 from citriage.plans.graph import MOVES, Graph, IllegalMove, Progress, Snapshot
 from citriage.plans.outcome import Evidence, Outcome, Piece
 from citriage.plans.plan import Plan, Task, checked, read_plan
+from citriage.plans.planning import in_waves
 from citriage.plans.rulings import MAX_GROWTH, NeedsPerson, Rewire, Ruling, apply
+from citriage.state.folder import local_store
 from citriage.workspace.repository import Repository
 from support.repos import Repo
 
@@ -48,6 +54,11 @@ def failed_at(level):
         (ONE + 'goal = "both"', "either"),
         (ONE + 'contract = "api"', "unknown contract"),
         (ONE + 'writes = ["../up"]', "inside the repository"),
+        (ONE + 'writes = [""]', "inside the repository"),
+        (ONE + "writes = ['out\\']", "inside the repository"),
+        (ONE + 'audit = ["\\u0000"]', "NUL"),
+        (ONE + "seconds = nan", "seconds must be"),
+        (ONE + 2 * '[[contract]]\nname = "c"\nterms = ""\n', "two contracts"),
         (ONE.replace('["true"]', "[]"), "no check"),
         (ONE.replace('["true"]', '[" "]'), "no check"),
         (ONE.replace('"a"', '"a b"'), "the id"),
@@ -163,6 +174,8 @@ def test_a_false_premise_is_reason_enough_to_drop_its_branch_but_no_other():
         ({"src/app.py": "x = 2\n"}, ["src/"], "python src/app.py", None),
         ({"tests/test_new.py": "def test_b():\n    assert 1\n"}, ["tests"], "pytest", None),
         ({"pytest.ini": "[pytest]\n"}, ["pytest.ini"], "pytest", None),
+        ({"app/[user-id]/[tab]/a.py": ""}, ["app/[user-id]/[tab]/"], "true", None),
+        ({"src/b.py": ""}, ["app/[user-id]/", "src/*.py"], "true", None),
         ({"docs/src/a.py": ""}, ["src/"], "true", "outside"),
         ({"src/auth/a.py": ""}, ["src/auth/"], "true", "protected"),
         ({"tests/test_old.py": ""}, ["tests/"], "pytest", "existing test"),
@@ -187,3 +200,40 @@ def test_what_a_task_may_change(tmp_path, files, writes, check, complaint):
         )
     )
     assert complaint in reasons[0] if complaint else reasons == []
+
+
+def first_of(*tasks, store):
+    graph = Graph(Snapshot(plan=Plan(tasks=tasks), confirmed=len(tasks)), lengths.recall(store, "shop"))
+    return graph.start_next(1)[0].id
+
+
+def test_the_chain_that_is_expected_to_take_longest_starts_first():
+    store, (a, b, c) = local_store(), (task("a"), task("b", "a"), task("c"))
+    assert first_of(a, b, c, store=store) == "a"
+    assert first_of(a.but(seconds=1), b.but(seconds=1), c.but(seconds=9), store=store) == "c"
+    lengths.remember(store, "another repository", {a: 1, b: 1, c: 9})
+    assert first_of(a, b, c, store=store) == "a"
+    lengths.remember(store, "shop", {a: 1, b: 1, c: 9})
+    assert first_of(a, b, c.but(id="renamed"), store=store) == "renamed"
+    assert first_of(a, b.but(seconds=20), c, store=store) == "a"
+    lengths.remember(store, "shop", {c: 1})
+    assert first_of(a, b, c, store=store) == "a"
+
+
+def test_a_task_with_no_estimate_has_the_key_under_which_format_1_stored_it():
+    fields = ["id", "needs", "goal", "run", "writes", "contract", "premises", "checks", "behaviour", "audit"]
+    assert list(task("a").model_dump()) == fields
+
+
+VALUES = st.recursive(st.text(max_size=6) | st.floats() | st.booleans(), st.lists, max_leaves=4)
+
+
+@given(st.dictionaries(st.sampled_from([*Task.model_fields, "other"]), VALUES, max_size=2))
+def test_any_task_is_refused_clearly_or_can_be_shown_and_saved(tmp_path_factory, fields):
+    file = tmp_path_factory.getbasetemp() / "any.toml"
+    file.write_text(tomlkit.dumps({"task": [{"id": "a", "run": "true", "checks": ["true"]} | fields]}))
+    with suppress(InputError):
+        plan = read_plan(file)
+        assert plan.tasks[0].id in in_waves(plan)
+        file.write_text(plan.as_toml())
+        assert Plan.model_validate({"tasks": tomllib.loads(file.read_text())["task"]}) == plan

@@ -13,12 +13,14 @@ from citriage.cli.drawing import plain
 from citriage.cli.launch import connect
 from citriage.cli.live import has_terminal, live_progress
 from citriage.cli.options import add_flow_options, between, flow_options
+from citriage.cli.storage import open_store
 from citriage.errors import InputError
 from citriage.hosting.targets import hosted_target
+from citriage.logs.redact import redact
 from citriage.operator import has_operator_file, pin_operator_file
 from citriage.plans.board import BuildReport
-from citriage.plans.order import Delivery, order_for
-from citriage.plans.plan import read_plan, read_users_file
+from citriage.plans.order import Delivery, Order, keep_order, order_for
+from citriage.plans.plan import Plan, read_plan, read_users_file
 from citriage.recipe.model import Step
 from citriage.workspace.repository import Repository
 
@@ -49,32 +51,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    request = "\n\n".join(
-        [options.request, read_users_file(options.requirements) if options.requirements else ""]
-    )
+    # Wrong input is found here, before the seconds that Prefect takes to start.
+    requirements = read_users_file(options.requirements) if options.requirements else ""
+    request = f"{options.request}\n\n{requirements}".strip()
     plan = read_plan(options.plan) if options.plan else None
-    if not (plan or request.strip() or options.issues):
+    if not (plan or request or options.issues):
         raise InputError("say what to build: a sentence, --requirements, --issues or --plan")
-    target = options.repository
-    if not hosted_target(target):
-        repository = Repository.open(Path(target))
-        recipe, target = order_for(repository, request, plan).recipe, repository.origin
-        tasks = plan.tasks if plan else ()
-        commands = [
-            line for task in tasks for line in (task.run, *task.premises, *(c for _, c in task.acceptance))
-        ]
-        steps = tuple(Step(name="plan", command=command) for command in commands if command)
-        sandbox_for(recipe.but(checks=recipe.checks + steps), options)
+    order = None if hosted_target(options.repository) else _local_order(options, request, plan)
     parameters = {name: getattr(options, name) for name in ("issues", "yes", "parallel", "deliver")}
     parameters |= {
-        "target": target,
-        "request": request.strip(),
+        "target": order.origin if order else options.repository,
+        "request": order.request if order else redact(request),
         "plan": plan and os.path.realpath(options.plan),
+        "mode": None if has_operator_file() else "fix",
     }
-    parameters["mode"] = None if has_operator_file() else "fix"
     pin_operator_file()
     connect()
+    if order and not options.issues:  # the flow reads those, and adds them to the request
+        parameters["stored"] = keep_order(open_store(), order)
     return run_flow(parameters | flow_options(options), as_json=options.json)
+
+
+def _local_order(options: argparse.Namespace, request: str, plan: Plan | None) -> Order:
+    order = order_for(Repository.open(Path(options.repository)), request, plan)
+    steps = [
+        Step(name="plan", command=line) for task in (plan.tasks if plan else ()) for line in task.commands
+    ]
+    sandbox_for(order.recipe.but(checks=(*order.recipe.checks, *steps)), options)
+    return order
 
 
 def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:

@@ -73,7 +73,6 @@ def run_flow(parameters: dict[str, Any], *, as_json: bool) -> int:
     from citriage.flows import triage
 
     parameters = parameters | {"wait_for_approval": has_terminal()}
-    parameters["wait_for_approval"] = has_terminal()
     with live_progress():
         report = triage.triage(**parameters)
     return show_report(report, as_json=as_json)

@@ -8,6 +8,7 @@ from citriage.agents.budget import Budget, Cost
 from citriage.frozen import Frozen
 from citriage.home import home
 from citriage.logs.redact import redact
+from citriage.plans import lengths
 from citriage.plans.graph import Event, Graph, Snapshot, State
 from citriage.plans.orchestrating import Pending
 from citriage.plans.order import Yard
@@ -68,7 +69,8 @@ class Board:
         saved = yard.journal.store.read(self._key, Saved)
         if not (saved and self._has_commits(saved.graph)):
             saved = Saved(graph=Snapshot(plan=plan, confirmed=len(plan.tasks)))
-        self.graph, self.pending, self.unruled = Graph(saved.graph), [*saved.pending], [*saved.unruled]
+        self.graph = Graph(saved.graph, lengths.recall(yard.journal.store, yard.order.origin))
+        self.pending, self.unruled = [*saved.pending], [*saved.unruled]
 
     def save_if_due(self) -> None:
         """Nothing is lost in between: each task's own outcome is stored at once."""
@@ -81,6 +83,11 @@ class Board:
         self.yard.journal.store.write(self._key, saved)
         self.draw(self.report("running"))
         self._due = time.monotonic() + max(LEAST_SECONDS, REST_FACTOR * (time.monotonic() - start))
+
+    def remember_lengths(self) -> None:
+        outcomes = {task: self.graph.progress[task].outcome for task in self.graph.in_state("proven")}
+        taken = {self.graph.tasks[task]: outcome.seconds for task, outcome in outcomes.items() if outcome}
+        lengths.remember(self.yard.journal.store, self.yard.order.origin, taken)
 
     def report(self, status: Status) -> BuildReport:
         costs, waves = self._budget.by_node(), self.graph.plan.waves()

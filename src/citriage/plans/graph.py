@@ -7,6 +7,7 @@ from typing import Literal
 
 from citriage.errors import CitriageError
 from citriage.frozen import Frozen
+from citriage.plans.lengths import Lengths, expected
 from citriage.plans.outcome import Evidence, Outcome, Piece
 from citriage.plans.plan import Plan, Task
 
@@ -63,6 +64,7 @@ class Graph:
         "confirmed",
         "dependents",
         "history",
+        "lengths",
         "mends",
         "order",
         "plan",
@@ -71,7 +73,8 @@ class Graph:
         "urgency",
     )
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, lengths: Lengths | None = None) -> None:
+        self.lengths = lengths or {}
         self.confirmed, self.history, self.mends = snapshot.confirmed, [*snapshot.history], [*snapshot.mends]
         self.progress = dict(snapshot.progress)
         self.adopt(snapshot.plan)
@@ -89,10 +92,10 @@ class Graph:
         self.order = [task for wave in plan.waves() for task in wave]
         self.progress = {task: self.progress.get(task, Progress()) for task in self.tasks}
         self.dependents: dict[str, list[str]] = defaultdict(list)
-        self.urgency: dict[str, int] = {}
-        """The length of the longest chain that waits for each task."""
+        self.urgency = expected(plan, self.lengths)
+        """How long the longest chain that starts with each task is expected to take."""
         for task in reversed(self.order):
-            self.urgency[task] = 1 + max((self.urgency[later] for later in self.dependents[task]), default=0)
+            self.urgency[task] += max((self.urgency[later] for later in self.dependents[task]), default=0)
             for need in self.tasks[task].needs:
                 self.dependents[need].append(task)
         self._release(self.order)

@@ -1,7 +1,9 @@
 """Puts the proven tasks together, runs every check, and finds the task at fault."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from citriage.checks.model import CheckRun
 from citriage.checks.running import run_checks
@@ -48,16 +50,22 @@ def stack(yard: Yard, graph: Graph, tasks: Collection[str]) -> list[tuple[str, s
 
 
 def first_fault(yard: Yard, graph: Graph, tip: str) -> Fault | None:
-    commands = {
-        command: task for task in graph.in_state("proven") for _, command in graph.tasks[task].acceptance
+    """Runs the proven tasks' commands, in as many trees as tasks may run at once, and then the repository's."""
+    # A task's commands stay together, since one may need what the one before it built.
+    owners = {
+        tuple(command for _, command in graph.tasks[task].acceptance): task
+        for task in graph.in_state("proven")
     }
+    lanes = [[*owners.items()][lane :: yard.parallel] for lane in range(min(yard.parallel, len(owners)))]
+    with ThreadPoolExecutor(yard.parallel) as pool:
+        try:
+            fault = next(filter(None, pool.map(partial(_fault_in, yard, tip), lanes)), None)
+        except BaseException:
+            yard.lab.cancel()  # else an interrupt would wait for the other lanes
+            raise
+    if fault or not yard.lab.recipe.checks:
+        return fault
     with yard.lab.tree(tip) as tree:
-        for command, owner in commands.items():
-            if not (evidence := gather(tree, [("integration", command)])[0]).passed:
-                return Fault(evidence=evidence, owner=owner)
-        if not yard.lab.recipe.checks:
-            return None
-        tree.move_to(tip)
         return next(_regressions(yard, tree), None)
 
 
@@ -82,6 +90,13 @@ def suspects(yard: Yard, graph: Graph, fault: Fault) -> list[str]:
         return max((fault.evidence.detail.rfind(path) for path in graph.progress[task].paths), default=-1)
 
     return sorted(needed, key=latest_mention)[::-1]
+
+
+def _fault_in(yard: Yard, tip: str, lane: Sequence[tuple[Sequence[str], str]]) -> Fault | None:
+    owners = {command: task for commands, task in lane for command in commands}
+    with yard.lab.tree(tip, recycled=True) as tree:
+        last = gather(tree, [("integration", command) for command in owners])[-1]
+    return None if last.passed else Fault(evidence=last, owner=owners[last.command])
 
 
 def _added(yard: Yard, tip: str, piece: Piece) -> str:

@@ -34,6 +34,8 @@ class Outcome(Frozen):
     piece: Piece | None = None
     paths: tuple[str, ...] = ()
     """What it changed; for a collision, where the tasks that it needs conflict."""
+    seconds: float = 0
+    """How long the work and its evidence took."""
 
     def __str__(self) -> str:
         return "\n".join([self.summary, *(str(each) for each in self.evidence if not each.passed)]).strip()

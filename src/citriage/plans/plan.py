@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import tomlkit
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from citriage.errors import InputError
 from citriage.frozen import Frozen
@@ -16,6 +16,8 @@ from citriage.frozen import Frozen
 MAX_TASKS = 5_000
 MAX_FILE_BYTES = 8 * 2**20
 TASK_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,79}", re.ASCII)
+MAX_SECONDS = 86_400
+NOT_A_PATH = re.compile(r"^/|(^|/)\.\.(/|$)|\\(/|\s*$)|[\0\n\r]")
 TABLES = {"task": "tasks", "contract": "contracts"}
 
 
@@ -45,12 +47,19 @@ class Task(Frozen):
     """Commands that really run it."""
     audit: tuple[str, ...] = ()
     """Commands that show that its audit trail or stored state is right."""
+    # Left out where it is 0, so that the keys of plans that were stored without it stay the same.
+    seconds: float = Field(0, exclude_if=lambda seconds: not seconds)
+    """Roughly how long it takes, if that is known. It changes only the order in which tasks start."""
 
     @property
     def acceptance(self) -> list[tuple[str, str]]:
         """Each command with its level of evidence, in the order run."""
         levels = {"checks": self.checks, "behaviour": self.behaviour, "audit": self.audit}
         return [(level, command) for level, commands in levels.items() for command in commands]
+
+    @property
+    def commands(self) -> list[str]:
+        return list(filter(None, [*self.premises, self.run, *(command for _, command in self.acceptance)]))
 
 
 class Plan(Frozen):
@@ -87,8 +96,9 @@ def checked(plan: Plan) -> Plan:
 
 
 def read_plan(path: Path) -> Plan:
+    text = read_users_file(path)
     try:
-        tables = tomllib.loads(read_users_file(path))
+        tables = tomllib.loads(text)
         if unknown := tables.keys() - TABLES.keys():
             raise InputError(f"unknown key {min(unknown)!r}: a plan has [[task]] and [[contract]] tables")
         return checked(Plan.model_validate({field: tables.get(table, []) for table, field in TABLES.items()}))
@@ -99,15 +109,17 @@ def read_plan(path: Path) -> Plan:
             fault["type"], fault["msg"]
         )
         raise InputError(f"{path}: {' '.join(map(str, [str(table)[:-1], *place]))}: {problem}") from error
-    except (tomllib.TOMLDecodeError, RecursionError, InputError) as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+    except (ValueError, RecursionError, InputError) as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def read_users_file(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with path.open("rb") as file:  # it may be a pipe, which has no size
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -118,7 +130,8 @@ def _faults(plan: Plan) -> Iterator[str]:
     if not 0 < len(plan.tasks) <= MAX_TASKS:
         yield f"a plan has from 1 to {MAX_TASKS:,} tasks, not {len(plan.tasks):,}"
     ids = Counter(task.id for task in plan.tasks)
-    contracts = {"", *(contract.name for contract in plan.contracts)}
+    contracts = Counter(contract.name for contract in plan.contracts)
+    yield from (f"two contracts have the name {name!r}" for name, count in contracts.items() if count > 1)
     for task in plan.tasks:
         if not TASK_ID.fullmatch(task.id):
             yield f"the id {task.id!r} must be up to 80 letters, digits, dots, dashes and underscores"
@@ -127,11 +140,20 @@ def _faults(plan: Plan) -> Iterator[str]:
         yield from (
             f"task {task.id} needs the unknown task {need!r}" for need in task.needs if need not in ids
         )
-        if task.contract not in contracts:
+        if task.contract and task.contract not in contracts:
             yield f"task {task.id} names the unknown contract {task.contract!r}"
         if bool(task.goal.strip()) == bool(task.run.strip()):
             yield f"task {task.id} must have either `run` or `goal`"
         if not task.acceptance or not all(command.strip() for _, command in task.acceptance):
             yield f"task {task.id} has no check, or an empty one, so nothing could prove it"
-        if outside := [path for path in task.writes if path.startswith("/") or ".." in path.split("/")]:
+        if any("\0" in command for command in task.commands):
+            yield f"task {task.id} has a NUL character in a command"
+        if outside := [path for path in task.writes if not _is_inside(path)]:
             yield f"task {task.id} writes {outside[0]!r}, which is not a path inside the repository"
+        if not 0 <= task.seconds <= MAX_SECONDS:
+            yield f"task {task.id}: seconds must be from 0 to {MAX_SECONDS:,}"
+
+
+def _is_inside(path: str) -> bool:
+    """An empty one would mean the whole repository, and one that ends in a backslash is no pattern."""
+    return bool(path.strip()) and not NOT_A_PATH.search(path)

@@ -53,6 +53,6 @@ def in_waves(plan: Plan) -> str:
             lines.append(f"  {task.id}: {task.goal or f'$ {task.run}'}")
             rest = task.model_dump(exclude_defaults=True, exclude={"id", "goal", "run"})
             lines += [
-                f"      {name}: {v if isinstance(v, str) else ' ; '.join(v)}" for name, v in rest.items()
+                f"      {name}: {' ; '.join(v) if isinstance(v, tuple) else v}" for name, v in rest.items()
             ]
     return "\n".join(lines)

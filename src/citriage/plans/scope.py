@@ -34,11 +34,20 @@ def refusal(policy: Policy, task: Task, path: str) -> str | None:
     allowed = [posixpath.normpath(pattern) for pattern in task.writes]
     if policy.protects(path):
         return f"{path} is protected"
-    if "." not in allowed and not GitIgnoreSpec.from_lines(f"/{each}" for each in allowed).match_file(path):
+    if not any(_covers(each, path) for each in allowed):
         return f"{path} is outside what the task may write ({', '.join(task.writes) or 'nothing'})"
     if is_sensitive(path) and path not in allowed:
         return f"{path} decides how checks run, and the task's `writes` do not name it"
     return None
+
+
+def _covers(allowed: str, path: str) -> bool:
+    """As a name first, since `app/[user-id]/` is a real folder, and as a pattern would not even compile."""
+    if allowed in (".", path) or path.startswith(f"{allowed}/"):
+        return True
+    with suppress(re.error, ValueError):
+        return GitIgnoreSpec.from_lines([f"/{allowed}"]).match_file(path)
+    return False
 
 
 def refusals(repository: Repository, policy: Policy, task: Task, base: str, commit: str) -> Iterator[str]:

@@ -85,7 +85,7 @@ class Worker:
         if done.exit_code or done.timed_out:
             ending = "it ran out of time" if done.timed_out else f"exit status {done.exit_code}"
             return _failed("work", self._task.run, diagnosis(done.output, ending))
-        return self._judge(self._tree.snapshot("Work", self._new_files() - from_setup))
+        return self._judge(self._tree.snapshot(self._assignment.message, self._new_files() - from_setup))
 
     def _new_files(self) -> set[str]:
         listing = f"{self._tree.scratch_inside}/new-files"
@@ -103,9 +103,7 @@ class Worker:
                 return _failed("work", "goal", str(error))
             if report.result != "done":
                 return Outcome(kind=report.result, summary=redact(report.message))
-            outcome = (
-                self._judge(draft.commit) if draft.patch else _failed("work", "goal", "nothing was changed")
-            )
+            outcome = self._judge_draft(draft)
             if outcome.kind == "proven":
                 return outcome
             refused.append((draft.patch, str(outcome)))
@@ -130,6 +128,13 @@ class Worker:
     def _try(self, commit: str) -> list[Evidence]:
         self._tree.move_to(commit)
         return gather(self._tree, self._assignment.acceptance)
+
+    def _judge_draft(self, draft: Draft) -> Outcome:
+        """As one commit: the same that its stored patch will make."""
+        if not draft.patch:
+            return _failed("work", "goal", "nothing was changed")
+        message = self._assignment.message
+        return self._judge(self._repository.commit_tree(f"{draft.commit}^{{tree}}", self._base, message))
 
     def _judge(self, commit: str) -> Outcome:
         if reasons := list(scope.refusals(self._repository, self._policy, self._task, self._base, commit)):
