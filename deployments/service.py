@@ -18,7 +18,8 @@ from citriage.unattended.inbox import Clicked, Inbox
 
 from .catalogue import deployments
 from .children import RECEIVER, Child
-from .sorter import Sorter, log
+from .faults import log
+from .sorter import Sorter
 
 CLOCK_RUNS = 2
 QUERY_SECONDS = 1

@@ -1,6 +1,5 @@
 """Empties the inbox. Runs are grouped into incidents here, so that a storm starts one flow for each cause."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -12,22 +11,22 @@ from pydantic import ValidationError
 
 from citriage.blocks import slack
 from citriage.chat.clicks import take_click
-from citriage.errors import CitriageError, InputError, ServiceError
+from citriage.errors import InputError, ServiceError
 from citriage.flows import poll
 from citriage.frozen import digest
 from citriage.hosting import duties
 from citriage.hosting.admitting import admit
 from citriage.hosting.host import Refused
 from citriage.hosting.hosted import Hosted
-from citriage.logs.redact import redact
 from citriage.operator import Operator, load_operator
 from citriage.state.approvals import Approvals
 from citriage.state.effects import Effects, RateLimited
+from citriage.state.room import require_room
 from citriage.state.store import Store
 from citriage.tasks import github, starting
 from citriage.unattended.inbox import CLICKS, Clicked, Inbox, Letter, PullChanged, RunEnded, read_letter
 
-log = logging.getLogger("citriage.serve")
+from .faults import Faults
 
 LANES_AT_ONCE = 4
 BATCH = 10
@@ -43,7 +42,7 @@ HOPELESS = (InputError, Refused, ValidationError)
 
 class Sorter:
     def __init__(self, store: Store) -> None:
-        self._store, self._inbox = store, Inbox()
+        self._store, self._inbox, self._faults = store, Inbox(), Faults(store)
         self._busy: dict[str, Future[None]] = {}
         self._resting: dict[str | Path, float] = {}
         self._owed: dict[str, timedelta] = {}
@@ -91,6 +90,7 @@ class Sorter:
         self._forgetful = False
 
     def _sort(self, lane: str, files: Sequence[Path], patience: timedelta) -> None:
+        require_room()  # flows started now would only use up their tries
         operator = load_operator()
         if lane != CLICKS and lane not in operator.repositories:  # struck off since its letters came
             return self._deal(files, lambda _: None)
@@ -110,7 +110,7 @@ class Sorter:
         try:
             take_click(letter.click, Approvals(self._store), operator.slack.approvers, channel)
         except ServiceError as fault:  # the answer is stored: only Slack's view of it is missing
-            _tell(CLICKS, fault)
+            self._faults.tell(CLICKS, fault)
         self._next_round = 0  # so that the answer is acted on now
 
     def _deal(self, files: Sequence[Path], take: Callable[[Letter], None]) -> None:
@@ -121,19 +121,18 @@ class Sorter:
             except RateLimited:
                 raise
             except Exception as fault:
-                _tell(file.name, fault)
+                self._faults.tell(file.name, fault)
                 if not isinstance(fault, HOPELESS) and time.time() - file.stat().st_mtime < KEPT_SECONDS:
                     self._resting[file] = time.monotonic() + REST_SECONDS
                     continue
             self._resting.pop(file, None)
             file.unlink()
 
-    @staticmethod
-    def _attempt(subject: str, act: Callable[[], object]) -> bool:
+    def _attempt(self, subject: str, act: Callable[[], object]) -> bool:
         try:
             act()
         except Exception as fault:  # the service must outlive any one fault
-            _tell(subject, fault)
+            self._faults.tell(subject, fault)
             return False
         return True
 
@@ -147,8 +146,3 @@ def _take_event(hosted: Hosted, letter: Letter) -> None:
             if not hosted.store.read(key, bool):
                 starting.emit(starting.PULL_CHANGED, hosted.name, target=hosted.name, change=link)
                 hosted.store.write(key, True)
-
-
-def _tell(subject: str, fault: Exception) -> None:
-    reason = str(fault) if isinstance(fault, CitriageError) else repr(fault)
-    log.warning("%s: %s", subject, redact(reason))

@@ -1,6 +1,5 @@
 """What an automation starts when a run of ours breaks."""
 
-from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
@@ -8,16 +7,11 @@ from prefect import flow
 from pydantic import Field
 
 from citriage.blocks import results
-from citriage.errors import InputError
-from citriage.operator import Operator, load_operator
 from citriage.tasks import alarms
 
 
 @flow(persist_result=False)
 def alarm(run: Annotated[UUID, Field(description="The id of the flow run that broke.")]) -> None:
     """Tells a person that a run of citriage's own has crashed or failed."""
-    operator = Operator()
-    with suppress(InputError):  # a broken operator's file may be the very thing to tell of
-        operator = load_operator()
     if breakdown := alarms.read_breakdown(run):
-        alarms.raise_alarm(results.open_store(), operator, breakdown)
+        alarms.raise_alarm(results.open_store(), breakdown)

@@ -40,6 +40,8 @@ def poll(
     visits = [rounds.visit_repository.submit(round_, name) for name in operator.repositories]
     standings = [visit.result() for visit in visits]
     headline = rounds.record_round(standings)
+    if look_back:
+        rounds.forget_the_past()
     triaged = [_run_here("triage", {"target": incident.run.target}) for incident in due]
     if broken := next((state for state in triaged if not state.is_completed()), None):
         return Failed(message=broken.message)

@@ -1,4 +1,4 @@
-"""Tells a person that a run of citriage's own has broken."""
+"""Tells a person that citriage itself has broken."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from prefect.settings import get_current_settings
 
 from citriage.blocks import slack
 from citriage.chat import layout
-from citriage.errors import InputError, ServiceError
+from citriage.errors import InputError, ServiceError, StateError
 from citriage.frozen import Frozen
 from citriage.hosting.alerts import NO_ISSUES
 from citriage.hosting.host import Refused
@@ -18,9 +18,10 @@ from citriage.hosting.model import Topic
 from citriage.hosting.targets import parse_target
 from citriage.logs.fingerprints import fingerprint
 from citriage.logs.redact import redact
-from citriage.operator import Operator
+from citriage.operator import Operator, load_operator
 from citriage.progress import say
 from citriage.state.effects import Effects
+from citriage.state.sketch import Memory
 from citriage.state.store import Store
 from citriage.text import fenced, markdown
 
@@ -29,15 +30,22 @@ from .kit import NODE, publish_artifact
 
 
 class Breakdown(Frozen):
-    topic: Topic
-    """The same for all of a flow's breakdowns in a day, so that a bad night is one alert."""
-    run: str
     title: str
-    reason: str
-    kind: str
-    """The same for the same error, which the thread then tells of once."""
-    link: str
-    repository: str | None
+    error: str
+    place: str
+    """Where the operator can read of it."""
+    links: dict[str, str] = {}
+    repository: str | None = None
+
+    @property
+    def topic(self) -> Topic:
+        """The same for all of a day's breakdowns, so that a bad night is one alert."""
+        return Topic(name=f"breakdown {datetime.now(UTC):%F}")
+
+    @property
+    def kind(self) -> str:
+        """The same for the same error, which the thread then tells of once."""
+        return fingerprint(f"{self.title} {self.error}")
 
 
 @task(**NODE)
@@ -53,46 +61,60 @@ def read_breakdown(run_id: UUID) -> Breakdown | None:
         target = parse_target(str(run.parameters.get("target", "")))
         repository = target.repository if target else None
     return Breakdown(
-        topic=Topic(name=f"breakdown {flow} {datetime.now(UTC):%F}"),
-        run=str(run.id),
         title=f"A run of citriage has {(run.state.name or 'failed').lower()}: {flow}",
-        reason=redact(f"{run.name}: {run.state.message or 'Prefect gives no reason.'}"),
-        kind=fingerprint(run.state.message or ""),
-        link=f"{get_current_settings().ui_url}/runs/flow-run/{run.id}",
+        error=redact(run.state.message or "Prefect gives no reason."),
+        place=f"Prefect, in the flow run `{run.id}`",
+        links={redact(run.name): f"{get_current_settings().ui_url}/runs/flow-run/{run.id}"},
         repository=repository,
     )
 
 
 @task(**NODE)
-def raise_alarm(store: Store, operator: Operator, breakdown: Breakdown) -> None:
-    publish_artifact("breakdown", markdown(breakdown.title), fenced(breakdown.reason))
+def raise_alarm(store: Store, breakdown: Breakdown) -> None:
+    publish_artifact("breakdown", markdown(breakdown.title), fenced(breakdown.error))
+    tell(store, breakdown)
+
+
+def tell(store: Store, breakdown: Breakdown) -> None:
+    """It needs neither the state nor the operator's file, since either may be the very thing that is broken."""
+    operator = Operator()
+    with suppress(InputError):
+        operator = load_operator()
     try:
-        _in_slack(store, operator.slack.alerts, breakdown)
-    except ServiceError as fault:
-        say("alarm", str(fault))
-        _in_issue(store, operator, breakdown)
+        _post(store, operator, breakdown)
+    except StateError:  # an earlier post is still found, by asking the service
+        _post(Store(Memory()), operator, breakdown)
+
+
+def _post(store: Store, operator: Operator, breakdown: Breakdown) -> None:
+    with store.lock(breakdown.topic.name):
+        try:
+            _in_slack(store, operator.slack.alerts, breakdown)
+        except ServiceError as fault:
+            say("alarm", str(fault))
+            _in_issue(store, operator, breakdown)
 
 
 def _in_slack(store: Store, name: str, breakdown: Breakdown) -> None:
-    channel = slack.open_channel(name, Effects(store))
-    with store.lock(breakdown.topic.name):
-        if channel.has_posted(breakdown.topic):
-            channel.reply(breakdown.topic, breakdown.kind, f"Again. {breakdown.reason}")
-        else:
-            details = layout.code(breakdown.reason), layout.links({"The run, in Prefect": breakdown.link})
-            channel.post(breakdown.topic, layout.message(breakdown.title, *details))
+    effects = Effects(store)
+    channel = slack.open_channel(name, effects)
+    details = layout.code(breakdown.error), layout.links(breakdown.links)
+    channel.post(breakdown.topic, layout.message(breakdown.title, *details))
+    if not effects.writes:
+        channel.reply(breakdown.topic, breakdown.kind, f"{breakdown.title}. {breakdown.error}")
 
 
 def _in_issue(store: Store, operator: Operator, breakdown: Breakdown) -> None:
-    """Without the reason: it may tell of this machine or of another repository, and issues can be public."""
+    """Without the error: it may tell of this machine or of another repository, and issues can be public."""
+    told = f"daily/{datetime.now(UTC):%F}/breakdown"
     writable = [name for name, settings in operator.repositories.items() if settings.allows("comment")]
-    body = f"Whoever operates citriage can read why in Prefect, in the flow run `{breakdown.run}`."
+    body = f"Whoever operates citriage can read why in {breakdown.place}."
     for name in sorted(writable, key=lambda name: name != breakdown.repository):
-        desk = open_hosted(store, name, operator=operator).desk
-        try:
-            if not desk.known_issue(breakdown.topic):
-                desk.issue(breakdown.topic, breakdown.title, body)
+        if store.read(told, bool):
             return
+        try:
+            open_hosted(store, name, operator=operator).desk.issue(breakdown.topic, breakdown.title, body)
+            store.write(told, True)
         except Refused as refusal:
             if refusal.status not in NO_ISSUES:
                 raise

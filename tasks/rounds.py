@@ -1,8 +1,13 @@
 """The nodes of the flows that run by the clock."""
 
+import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from prefect import task
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.exceptions import ObjectNotFound
 
 from citriage.blocks import slack
 from citriage.chat.model import NoChat
@@ -15,6 +20,7 @@ from citriage.logs.redact import redact
 from citriage.operator import Operator
 from citriage.progress import say
 from citriage.state.effects import Effects
+from citriage.state.retention import forget_old_records
 from citriage.state.store import Store
 from citriage.text import counted, markdown
 from citriage.unattended.summary import Summary, summarise
@@ -22,6 +28,8 @@ from citriage.unattended.summary import Summary, summarise
 from .github import open_hosted
 from .kit import NODE, publish_artifact
 from .starting import Start, start_due
+
+DAYS_OF_RUNS_KEPT = 90
 
 
 class Standing(Frozen):
@@ -69,6 +77,23 @@ def record_round(standings: list[Standing]) -> str:
         "ci-standing", markdown(headline), "\n".join(["| repository | standing |", "| --- | --- |", *rows])
     )
     return headline
+
+
+@task(**NODE)
+def forget_the_past() -> None:
+    """Of Prefect's runs, only our deployments' and their subflows: the server may hold other people's too."""
+    forget_old_records(sample=sys.maxsize)
+    oldest = datetime.now(UTC) - timedelta(days=DAYS_OF_RUNS_KEPT)
+    _forget_runs({"tags": {"all_": ["citriage"]}, "end_time": {"before_": oldest}})
+
+
+def _forget_runs(criteria: dict[str, object]) -> None:
+    with get_client(sync_client=True) as client:
+        while runs := client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(criteria)):
+            _forget_runs({"parent_flow_run_id": {"any_": [run.id for run in runs]}})
+            for run in runs:
+                with suppress(ObjectNotFound):
+                    client.delete_flow_run(run.id)
 
 
 @task(**NODE)

@@ -37,4 +37,8 @@ class Allowance:
     def _look_up(self, name: str) -> SecretStr | str:
         if name.upper() not in self.names:
             return f"the operator has not allowed {name} to be added to this repository"
-        return self.vault.read(name.upper()) or f"there is no value in {self.vault.describe(name.upper())}"
+        try:
+            value = self.vault.read(name.upper())
+        except ServiceError as fault:  # the hand-over then says so, and the rest of the run is delivered
+            return str(fault)
+        return value or f"there is no value in {self.vault.describe(name.upper())}"

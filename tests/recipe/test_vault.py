@@ -12,6 +12,8 @@ from prefect.blocks.system import Secret
 from citriage.blocks import vault
 from citriage.errors import ServiceError
 from citriage.vault import Allowance
+from support.loopback import Loopback
+from support.mishaps import FAULTS
 
 VALUE = "the-value-itself"
 
@@ -70,6 +72,15 @@ def test_a_fault_is_not_taken_for_an_absent_secret_and_shows_no_value(server, to
     with pytest.raises(ServiceError, match=message) as raised:
         vault.HashiCorpVault(url=server["url"], token=token or server["token"]).read(name)
     assert VALUE not in str(raised.value) and "wrong-token" not in str(raised.value)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_vault_is_a_reason_in_the_hand_over(fault, monkeypatch):
+    monkeypatch.setattr(vault, "TIMEOUT_SECONDS", 0.2)
+    with Loopback() as faulty:
+        faulty.answer = lambda _: FAULTS[fault]()
+        allowance = Allowance(vault.HashiCorpVault(url=faulty.url, token="t"), frozenset({"API_TOKEN"}))
+        assert allowance.refusal("API_TOKEN").startswith("cannot read secret/citriage from HashiCorp Vault")
 
 
 def test_secret_blocks_are_the_default_and_are_opened_for_each_repository(prefect):

@@ -1,5 +1,6 @@
 """From the inbox to events, and the flows that run by the clock."""
 
+import errno
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -103,6 +104,68 @@ def test_a_torn_letter_holds_up_nothing_and_a_head_is_reviewed_once(shop, events
         (citriage_home / "inbox/acme+shop@0@0.json").write_text('{"kind": "ru')
         drain(sorter)
     assert (events, Inbox().lanes()) == ([{"target": "acme/shop", "change": "link"}] * 2, {})
+
+
+def test_a_torn_docket_is_one_alert_and_its_letters_wait(shop, slack, events, citriage_home):
+    sorter = Sorter(local_store())
+    receive(*delivery(shop.webhook(shop.add_green_run())))
+    drain(sorter)
+    (docket,) = citriage_home.glob("state/hosted/*/docket.json")
+    docket.write_text('{"metadata": {"seri')
+    receive(*delivery(shop.webhook(shop.add_run(pytest_log(a="KeyError: 1")))))
+    for _ in range(3):
+        turn(sorter)
+    (alert,) = slack.messages
+    assert (f"{docket.parent.name}/docket.json cannot be read" in shown(alert), events) == (True, [])
+    docket.unlink()
+    drain(sorter)
+    assert len(events) == 1
+
+
+def test_a_full_disk_is_one_alert_and_no_flow_starts_until_there_is_room(shop, slack, events, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    sorter = Sorter(local_store())
+    receive(*delivery(shop.webhook(shop.add_run(pytest_log(a="KeyError: 1")))))
+    with monkeypatch.context() as full:
+        full.setattr("citriage.state.room.LEAST_FREE", float("inf"))
+        full.setattr("citriage.state.folder.write_atomically", refuse)
+        for _ in range(3):
+            turn(sorter)
+    (alert,) = slack.messages
+    assert ("is full" in shown(alert), events) == (True, [])
+    drain(sorter)
+    assert len(events) == 1
+
+
+def test_the_sweep_forgets_our_old_flow_runs_and_no_one_elses(prefect, monkeypatch):
+    from prefect import flow, task
+    from prefect.client.orchestration import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+    from prefect.states import Completed, Running
+
+    from citriage.tasks import rounds
+
+    with get_client(sync_client=True) as client:
+
+        def run(name, state=Completed, **options):
+            made = client.create_flow_run(flow(name="any")(lambda: None), name, state=Running(), **options)
+            client.set_flow_run_state(made.id, state(), force=True)
+            return made.id
+
+        def left_by_a_sweep():
+            rounds.forget_the_past.fn()
+            return {
+                each.name for each in client.read_flow_runs(flow_run_filter=FlowRunFilter(id={"any_": ids}))
+            }
+
+        ids = [run("ours", tags=["citriage"]), run("going", Running, tags=["citriage"]), run("theirs")]
+        carrier = client.create_task_run(task(name="any")(lambda: None), ids[0], "0")
+        ids.append(run("its subflow", parent_task_run_id=carrier.id))
+        assert len(left_by_a_sweep()) == 4
+        monkeypatch.setattr(rounds, "DAYS_OF_RUNS_KEPT", 0)
+        assert left_by_a_sweep() == {"going", "theirs"}
 
 
 def test_the_poll_says_all_green_and_finds_what_no_webhook_told_of(shop, events, prefect, github):

@@ -3,17 +3,16 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from prefect.filesystems import RemoteFileSystem
 
 from citriage.agents.budget import Cost
 from citriage.blocks import results
 from citriage.errors import StateError
-from citriage.state import index
+from citriage.state import index, room
 from citriage.state.folder import local_folder, local_store
 from citriage.state.index import Index
 from citriage.state.journal import Journal
 from citriage.state.retention import forget_old_records
-from citriage.state.store import SHARED_STORAGE, Busy
+from citriage.state.store import Busy
 
 STORES = [local_store, results.open_store]
 
@@ -89,14 +88,23 @@ def test_old_steps_are_forgotten_but_decisions_and_new_steps_are_not():
     assert [store.read(key, int) for key in keys] == [None, 1, 1]
 
 
-def test_shared_storage_keeps_records_and_locks_through_the_server(prefect, monkeypatch):
-    RemoteFileSystem(basepath="memory://shared").save("shared", overwrite=True)
-    monkeypatch.setenv(SHARED_STORAGE, "remote-file-system/shared")
-    store = results.open_store()
-    assert store.read("n", int) is None
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda _: results.open_store().update("n", int, lambda n: (n or 0) + 1), range(2)))
-    assert (store.read("n", int), local_store().read("n", int)) == (2, None)
-    with store.lock("x"):
-        assert store.is_locked("x")
-    assert not store.is_locked("x")
+def test_a_long_history_is_forgotten_a_sample_at_a_time():
+    for number in range(5):
+        local_store().write(f"hosted/shop/runs/{number}-reading", 1)
+        os.utime(local_folder().root / f"hosted/shop/runs/{number}-reading.json", (0, 0))
+    forget_old_records(sample=2)
+    assert len(list(local_folder().root.glob("hosted/shop/runs/*"))) == 3
+
+
+def test_locks_leave_no_file_behind():
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: local_store().update(f"n{n % 2}", int, lambda n: (n or 0) + 1), range(200)))
+    assert [local_store().read(key, int) for key in ("n0", "n1")] == [100, 100]
+    assert list((local_folder().root / "locks").iterdir()) == []
+
+
+def test_a_step_that_ran_on_a_full_disk_is_not_kept(monkeypatch):
+    journal = Journal(local_store(), "subject")
+    with monkeypatch.context() as full, pytest.raises(StateError, match="is full"):
+        journal.step("collect", str, lambda: full.setattr(room, "LEAST_FREE", float("inf")) or "red")
+    assert journal.step("collect", str, lambda: "green") == "green"

@@ -61,7 +61,7 @@ class ScriptedClaude(Loopback):
 
     def __init__(self, **scripts):
         self.scripts = scripts
-        self.requests = []
+        self.requests, self.billed = [], []
         self._lock = threading.Lock()
 
     @property
@@ -91,6 +91,7 @@ class ScriptedClaude(Loopback):
         if isinstance(reply, Response):
             return reply
         usage = {"input_tokens": len(http.body) // 4, "output_tokens": 50} | reply["usage"]
+        self.billed.append((request["model"], usage))
         head = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "model": request["model"]}
         return Response(body=head | reply | {"usage": usage})
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-AMBIENT = ("ANTHROPIC_", "GITHUB_", "GH_", "SLACK_", "PREFECT_", "CITRIAGE_", "VAULT_")
+AMBIENT = ("ANTHROPIC_", "GITHUB_", "GH_", "SLACK_", "PREFECT_", "CITRIAGE_", "VAULT_", "AWS_")
 NOWHERE = "http://127.0.0.1:9"
 
 

@@ -6,7 +6,9 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 CITRIAGE = str(Path(sys.executable).with_name("citriage"))
@@ -20,6 +22,7 @@ class PrefectServer:
 
     def __init__(self):
         self._socket = socket.socket()
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # for `restart`
         self._socket.bind(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/api"
         self._credential = f"tests:{secrets.token_hex()}"
@@ -38,6 +41,14 @@ class PrefectServer:
         self._socket.close()
         urlopen(f"{self.url}/health", timeout=300).close()
         return self
+
+    def restart(self, seconds):
+        """Killed, and for this long every connection is refused."""
+        self._process.kill()
+        self._process.communicate()
+        time.sleep(seconds)
+        self._socket = socket.create_server(("127.0.0.1", urlsplit(self.url).port))
+        self.__enter__()
 
     def __exit__(self, *_):
         if "prefect" in sys.modules:

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,6 +15,8 @@ from urllib.parse import urlsplit
 import httpx
 import psutil
 
+from citriage.state.folder import Folder
+from citriage.state.store import Store
 from support.github_shop import BROKEN_CART, BROKEN_TAX, SHOP, WORKFLOW
 from support.prefect_server import CITRIAGE
 from support.repos import Repo
@@ -84,6 +87,12 @@ class TwiceBroken:
         return log.replace(str(folder), "/home/runner/work/shop/shop")
 
 
+def _words(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
 class Served:
     """With its own Prefect server and its own state, on free loopback ports. It can be entered again."""
 
@@ -94,10 +103,15 @@ class Served:
         own = {"CITRIAGE_HOME": str(self.home), "PREFECT_HOME": str(folder / "prefect")}
         inherited = {name: value for name, value in os.environ.items() if name not in OTHER_SERVER}
         self.env = inherited | own | {"GITHUB_WEBHOOK_SECRET": SECRET} | env
+        self.options = []
+
+    @property
+    def store(self):
+        return Store(Folder(self.home / "state"))
 
     def __enter__(self):
         with self.log.open("a") as log:
-            call = [CITRIAGE, "serve", "--port", "0", "--webhook-port", "0"]
+            call = [CITRIAGE, "serve", "--port", "0", "--webhook-port", "0", *self.options]
             self._process = subprocess.Popen(
                 call, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True
             )
@@ -110,7 +124,7 @@ class Served:
         self.ui, self.webhooks, secrets_file = said
         words = shlex.split(Path(secrets_file).read_text())
         self.settings = dict(word.split("=", 1) for word in words if "=" in word)
-        self.credential = self.settings["PREFECT_API_AUTH_STRING"]
+        self.credential = (self.env | self.settings)["PREFECT_API_AUTH_STRING"]
         self._client = httpx.Client(
             limits=NO_KEEP_ALIVE,
             base_url=f"{self.ui}/api",
@@ -125,6 +139,13 @@ class Served:
 
     def processes(self):
         return psutil.Process(self._process.pid).children(recursive=True)
+
+    def kill_server(self):
+        """Prefect's alone."""
+        (server,) = (
+            each for each in self.processes() if any("prefect.server" in word for word in _words(each))
+        )
+        server.kill()
 
     def stop(self):
         """As a service manager does. Returns the exit status."""

@@ -35,9 +35,6 @@ class Channel:
             ("slack", topic), write, Posted, find=lambda: chat.find(self._name, marker, thread), make=make
         )
 
-    def has_posted(self, topic: Topic) -> bool:
-        return self._posted(topic) is not None
-
     def reply(self, topic: Topic, event: str, text: str) -> None:
         """In the thread of the topic's post, if there is one."""
         if first := self._posted(topic):

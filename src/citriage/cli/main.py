@@ -1,13 +1,14 @@
 """Picks the command, loads only its module, and turns errors into exit statuses."""
 
 import argparse
+import errno
 import importlib
 import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from citriage.errors import CitriageError, InputError
+from citriage.errors import CitriageError, InputError, ServiceError, StateError
 
 # Each is a module in this folder with `configure(parser)` and `main(options) -> int`.
 COMMANDS = {
@@ -36,12 +37,35 @@ class Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
-    except CitriageError as error:
-        print(f"citriage: {error}", file=sys.stderr)
-        return error.exit_status
     except KeyboardInterrupt:
         print("citriage: interrupted", file=sys.stderr)
         return INTERRUPTED
+    except CitriageError as error:
+        return _complain(error)
+    except Exception as fault:
+        if (explained := _explained(fault)) is None:
+            raise
+        return _complain(explained)
+
+
+def _complain(error: CitriageError) -> int:
+    print(f"citriage: {error}", file=sys.stderr)
+    return error.exit_status
+
+
+def _explained(fault: BaseException | None) -> CitriageError | None:
+    """None for a fault of our own, whose traceback is wanted."""
+    from httpx import HTTPError  # only Prefect's client lets these through
+
+    while fault:
+        if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
+            return StateError(f"the disk is full ({fault}): make room, and no work is lost")
+        if isinstance(fault, HTTPError):
+            return ServiceError(
+                f"the Prefect server has failed ({type(fault).__name__}): run this again to go on"
+            )
+        fault = fault.__cause__
+    return None
 
 
 def _dispatch(arguments: Sequence[str]) -> int:

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from citriage.errors import ServiceError
 from citriage.frozen import Frozen, digest
 from citriage.logs.redact import redact
 from citriage.progress import say
+from citriage.state.sketch import Sketch
 from citriage.state.store import Store
 
 T = TypeVar("T")
@@ -124,33 +124,6 @@ def _persist(make: Callable[[], T], find: Callable[[], T | None] | None) -> T:
 
 def _name(key: object) -> str:
     return f"effects/{digest(key)}"
-
-
-class Sketch(Store):
-    """Reads through to the real store, and keeps its own writes in memory."""
-
-    def __init__(self, real: Store) -> None:
-        self._real = real
-        super().__init__(_Memory(real))
-
-    def read(self, key: str, kind: type[T]) -> T | None:
-        record = super().read(key, kind)
-        return self._real.read(key, kind) if record is None else record
-
-
-class _Memory:
-    def __init__(self, real: Store) -> None:
-        self._real = real
-        self._documents: dict[str, Any] = {}
-
-    def get(self, key: str) -> object | None:
-        return self._documents.get(key)
-
-    def put(self, key: str, document: object) -> None:
-        self._documents[key] = document
-
-    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[None]:
-        return self._real.lock(name, wait=wait)
 
 
 class Pace:

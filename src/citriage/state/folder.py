@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from citriage.errors import StateError
 from citriage.frozen import digest
 from citriage.home import home
 from citriage.state.store import Busy, Store
@@ -34,12 +35,18 @@ class Folder:
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
         """The kernel frees it when its holder dies."""
+        file = self.root / "locks" / digest(name)
         try:
-            held = FileLock(self.root / "locks" / digest(name)).acquire(blocking=wait, poll_interval=0.005)
+            held = FileLock(file).acquire(blocking=wait, poll_interval=0.005)
         except Timeout:
             raise Busy(name) from None
+        except OSError as error:
+            raise StateError(f"no lock can be made in {file.parent}: {error.strerror}") from error
         with held:
-            yield
+            try:
+                yield
+            finally:
+                file.unlink(missing_ok=True)  # `filelock` notices this, where it waits for the same file
 
 
 def write_atomically(path: Path, content: bytes) -> None:

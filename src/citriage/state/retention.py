@@ -1,8 +1,9 @@
 """Bounds the history on this machine's disk."""
 
-import os
+import random
 import time
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from citriage.home import home
@@ -17,7 +18,11 @@ DAYS_KEPT = {
     "state/orders": 90,
     "state/built": 90,
     "state/daily": 90,
-    "state/hosted/*/readings": 90,
+    "state/changes": 90,
+    "state/announced": 90,
+    "state/hosted/*/runs": 90,
+    "state/incidents": 400,
+    "state/reviews": 400,
     "state/reports": 400,
     "state/proofs": 400,
     "state/chronicle": 400,
@@ -25,24 +30,18 @@ DAYS_KEPT = {
 """By folder, since a file was last written. Decisions, effects and lessons are small, and are kept."""
 
 
-def forget_old_records() -> None:
+def forget_old_records(sample: int = 500) -> None:
+    """Looks at this many entries of each kind, so that a long history slows no run. The daily sweep looks at all."""
     for pattern, days in DAYS_KEPT.items():
-        for folder in home().glob(pattern):
-            _forget(folder, oldest=time.time() - days * DAY)
+        entries = glob(f"{pattern}/*", root_dir=home(), include_hidden=True)  # noqa: PTH207 (five times as fast)
+        for entry in random.sample(entries, min(sample, len(entries))):
+            _forget(home() / entry, oldest=time.time() - days * DAY)
 
 
-def _forget(folder: Path, oldest: float) -> None:
-    for parent, _, names in os.walk(folder, topdown=False):
-        for file in (Path(parent, name) for name in names):
-            if _is_older(file, oldest):
-                file.unlink(missing_ok=True)
-        if _is_older(Path(parent), oldest):
-            with suppress(OSError):  # it still holds something
-                Path(parent).rmdir()
-
-
-def _is_older(path: Path, oldest: float) -> bool:
-    try:
-        return path.stat().st_mtime < oldest
-    except FileNotFoundError:
-        return False
+def _forget(path: Path, oldest: float) -> None:
+    with suppress(OSError):  # it has gone meanwhile, or is a folder that still holds something
+        is_old, is_folder = path.lstat().st_mtime < oldest, path.is_dir() and not path.is_symlink()
+        for inner in path.iterdir() if is_folder else ():
+            _forget(inner, oldest)
+        if is_old:
+            path.rmdir() if is_folder else path.unlink()
