@@ -118,6 +118,48 @@ def test_a_second_test_job_is_kept_unless_it_is_the_first_on_another_version(tmp
     assert {entry.name for entry in recipe.not_run} == {f"job next of {CI}", f"job plan9 of {CI}"}
 
 
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [
+        ("zipapp: {steps: [run: tox -e zipapp]}", "not known to test or lint"),
+        ("fmt: {steps: [uses: dtolnay/rust-toolchain@nightly, run: cargo fmt]}", "unstable toolchain"),
+        ("more: {strategy: {matrix: {e: [py-mindeps]}}, steps: [run: 'tox -e ${{ matrix.e }}']}", "everyday"),
+        ("users: {steps: [{uses: actions/checkout@v4, with: {repository: a/b}}, run: pytest b]}", "everyday"),
+        ("ci: {steps: [run: pytest, run: ./fuzz.sh]}", "everyday"),
+        ("ci: {steps: [run: pytest, run: nox -s test-minimums]}", "everyday"),
+    ],
+)
+def test_a_merge_leaves_out_what_is_no_everyday_check(tmp_path, other, reason):
+    files = {CI: workflow(f"{other}\ntest: {{steps: [run: pytest]}}"), "fuzz.sh": "cargo install a\na"}
+    recipe = recipe_in(tmp_path, files)
+    assert commands(recipe.setup + recipe.checks) == ["pytest"]
+    assert reason in recipe.not_run[0].reason
+
+
+def test_a_workflow_for_a_few_paths_counts_only_with_a_runner_of_its_own(tmp_path):
+    jobs = "a: {steps: [run: pytest corner]}\nb: {steps: [run: npm test]}"
+    narrow = {".github/workflows/a.yml": workflow(jobs, on="{push: {paths: [corner/**]}}")}
+    assert commands(recipe_in(tmp_path, narrow | {CI: job("- run: pytest")}).checks) == ["pytest", "npm test"]
+
+
+def test_lint_counts_in_a_workflow_that_is_named_for_something_else(tmp_path):
+    side = job("- {run: tox, env: {TOXENV: '${{ matrix.e }}'}}", strategy="{matrix: {e: [docs, lint]}}")
+    recipe = recipe_in(tmp_path, {".github/workflows/docs.yml": side, CI: job("- run: pytest")})
+    assert [check.env.get("TOXENV") for check in recipe.checks] == [None, "lint"]
+
+
+def test_the_newest_entry_with_the_projects_own_packages_is_chosen(tmp_path):
+    steps = """
+        - {uses: actions/setup-node@v4, with: {node-version: "${{ matrix.node }}"}}
+        - {run: npm add react@16, if: matrix.react == 16}
+        - run: npm test
+    """
+    recipe = recipe_in(
+        tmp_path, {CI: job(steps, strategy="{matrix: {node: [98, 100, 99], react: [16, 19]}}")}
+    )
+    assert (recipe.setup, recipe.toolchains) == ((), {"node": "100"})
+
+
 def test_the_python_of_a_computed_matrix_comes_from_the_jobs_name(tmp_path):
     strategy = "{matrix: {python: '${{ fromJSON(needs.plan.outputs.pythons) }}'}}"
     text = job("- run: tox -e ${{ matrix.python }}", strategy=strategy, name="Tests on ${{ matrix.python }}")

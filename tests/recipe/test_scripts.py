@@ -5,11 +5,13 @@ import pytest
 from support.workflows import CI, commands, job, own_setup, recipe_in, script
 
 ACTIVATE = "source .venv/bin/activate\n"
+NOX_INSTALL = "--install-only 2>&1 | tee ~/.nox-output || grep -q 'raised exception' ~/.nox-output"
 FILES = {
     "Makefile": "PY := python\ndeps:\n\tpip install x\ncheck: deps\n\t@$(PY) -m pytest\nship-it: check\n\tgit push\n",
     "package.json": '{"scripts": {"build": "tsc", "test": "jest", "all": "jest", "postall": "npm publish"}}',
     "pyproject.toml": '[tool.poe.tasks]\nall = "pytest"\nrest = { shell = "twine upload x" }',
     "scripts/test": "#!/bin/sh\n${PREFIX}pytest\n",
+    "scripts/bump.sh": "npm update\njest\n",
     "scripts/finish.sh": "pytest\ntwine upload dist/*\n",
 }
 
@@ -65,21 +67,68 @@ FILES = {
             ["python -m tox -e py --notest --develop"],
             ["python -m tox -e py -- -x"],
         ),
-        ("nox -s tests", ["nox -s tests --install-only"], ["nox -R -s tests"]),
+        ("nox -s tests", [f"nox -s tests {NOX_INSTALL}"], ["nox -R -s tests"]),
         ("cargo +stable test --locked", ["cargo fetch --locked"], ["cargo test --locked"]),
-        ("pipx run nox", ["uvx nox --help >/dev/null", "uvx nox --install-only"], ["uvx nox -R"]),
+        ("pipx run nox", ["uvx nox --help >/dev/null", f"uvx nox {NOX_INSTALL}"], ["uvx nox -R"]),
         ("uv run tox", ["uv run true", "uv run tox --notest --develop"], ["uv run tox"]),
         ("poetry sync\npoe all", ["poetry install"], ["poe all"]),
         ("black .\ngit diff --exit-code", [], ["black .\ngit diff --exit-code"]),
         ("if mypy; then exit 0; fi\nexit 1", [], ["if mypy; then exit 0; fi\nexit 1"]),
         ("python -m build\ncd dist\ntar xf a.tar.gz\ncd ..\nmypy", [], ["mypy"]),
         ("cargo build --target wasm32-wasip1\ncargo test", ["cargo fetch"], ["cargo test"]),
+        ('if [[ "3.12" == pypy* ]]; then docker run x; else pytest; mypy; fi', [], ["pytest", "mypy"]),
+        ('if [ "a" = b ]; then sudo x\nelif [ -n "$GITHUB_ACTIONS" ]; then\n  pytest\nfi', [], ["pytest"]),
+        ('if [ -z "" ]; then pytest; fi\nif [ a != a ]; then mypy; fi', [], ["pytest"]),
+        ('if [ "$A" = b ]; then pytest; fi', [], ['if [ "$A" = b ]; then pytest; fi']),
+        ("if [ a = a ]; false; then pytest; fi", [], ["if [ a = a ]; false; then pytest; fi"]),
+        (
+            "uvx tox -f py$(echo 3)",
+            ["uvx tox --help >/dev/null", 'uvx tox -f "py$(echo 3)" --notest --develop'],
+            ["uvx tox -f py$(echo 3)"],
+        ),
+        ("pip install 'dist/a-1.whl[x]'\npytest", ["pip install .[x]"], ["pytest"]),
+        ("uv tool install --python 3.14 tox\nmypy", ["uv tool install tox"], ["mypy"]),
+        ("pytest\npython merge.py .coverage\ntox -e cov_report", [], ["pytest"]),
+        (
+            "probe https://a.example\nmypy",
+            [],
+            ["mypy"],
+        ),
+        ("cargo build --release\n./smoke", ["cargo fetch"], ["cargo build --release\n./smoke"]),
+        ("c8 jest\nc8 report > a", [], ["c8 jest"]),
+        ("bash -c 'nox -s a'\npytest", [], ["pytest"]),
+        ("bash scripts/bump.sh", [], ["bash scripts/bump.sh"]),
         ("corepack enable\npnpm i\npnpm test", ["pnpm i"], ["pnpm test"]),
     ],
 )
 def test_splits_what_installs_from_what_checks(tmp_path, text, setup, checks):
     recipe = recipe_in(tmp_path, FILES | {CI: script(text)})
     assert (own_setup(recipe), commands(recipe.checks)) == (setup, checks)
+
+
+@pytest.mark.parametrize(
+    ("text", "fetch"),
+    [
+        (
+            "GOPROXY=file://$PWD/m GOSUMDB=off A=b go test",
+            "export GOPROXY=file://$PWD/m\nexport GOSUMDB=off\ngo mod download",
+        ),
+        ("env GOFLAGS='-a -b' go vet", 'export GOFLAGS="-a -b"\ngo mod download'),
+        ("GOSUMDB=off make", "export GOSUMDB=off\nexport GOPRIVATE=a\ngo mod download"),
+        ("TOXENV=py tox", "export TOXENV=py\ntox --notest --develop"),
+        ("UV_PROJECT=api uv run pytest", "export UV_PROJECT=api\nuv run true"),
+    ],
+)
+def test_a_fetch_keeps_the_installers_settings_of_the_command_that_it_serves(tmp_path, text, fetch):
+    files = {"go.mod": "module a", "Makefile": b"all:\n\tGOPRIVATE=a GOOS=$$os go test\n", CI: script(text)}
+    assert own_setup(recipe_in(tmp_path, files)) == [fetch]
+
+
+def test_a_check_that_installs_the_project_again_finds_its_build_backend(tmp_path):
+    files = {"pyproject.toml": '[build-system]\nrequires = ["flit_core<4"]', "ci.sh": "pip install .\npytest"}
+    recipe = recipe_in(tmp_path, files | {CI: script("bash ci.sh")})
+    assert f"--dest {recipe.checks[0].env['PIP_FIND_LINKS']} 'flit_core<4'" in recipe.setup[-1].command
+    assert recipe.checks[0].env["PIP_NO_INDEX"] == "1"
 
 
 OUTWARD = [

@@ -26,6 +26,61 @@ def test_env_and_directory_come_from_workflow_job_and_step(tmp_path):
     assert check.env == own | {"GITHUB_ACTIONS": "true"}
 
 
+def test_a_whole_env_may_come_from_the_matrix(tmp_path):
+    strategy = "{matrix: {step: [{A: 1}], job: [{B: b, UV_PYTHON_PREFERENCE: only-managed}]}}"
+    text = job("- {run: pytest, env: '${{ matrix.step }}'}", strategy=strategy, env="${{ matrix.job }}")
+    assert recipe_in(tmp_path, {CI: text}).checks[0].env == {"A": "1", "B": "b", "GITHUB_ACTIONS": "true"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "setup"),
+    [
+        ("- uses: octo/config/.github/setup@v1", ["npm install"]),
+        ("- uses: octo/setup-protoc@v1", []),
+        ("- uses: octo/setup@v1\n- run: npm ci", ["npm ci"]),
+        (
+            "- {uses: py-actions/py-dependency-install@v4, with: {path: a.txt}}",
+            ["python -m pip install -r a.txt"],
+        ),
+        (
+            "- uses: taiki-e/install-action@nextest",
+            ["command -v cargo-nextest >/dev/null || cargo install --locked cargo-nextest"],
+        ),
+        ("- {uses: taiki-e/install-action@v2, with: {tool: mdbook}}", []),
+        ("- {name: Validate, run: ./plan >> $GITHUB_ENV}", ["./plan >> $GITHUB_ENV"]),
+    ],
+)
+def test_what_an_action_installs_is_installed(tmp_path, steps, setup):
+    files = {CI: job(f"{steps}\n- run: npm test"), "package.json": '{"scripts": {"test": "jest"}}'}
+    recipe = recipe_in(tmp_path, files)
+    assert (commands(recipe.setup), commands(recipe.checks)) == (setup, ["npm test"])
+
+
+@pytest.mark.parametrize(("given", "chosen"), [("", "3.10"), ("3.12", "3.12")])
+def test_a_version_file_counts_only_where_no_step_asks_for_a_version(tmp_path, given, chosen):
+    steps = f"""
+        - {{uses: actions/setup-python@v5, with: {{python-version: "{given}"}}}}
+        - uses: astral-sh/setup-uv@v6
+        - run: pytest
+    """
+    assert recipe_in(tmp_path, {CI: job(steps), ".python-version": "3.10"}).toolchains == {"python": chosen}
+
+
+def test_a_checkout_into_gopath_is_the_root(tmp_path):
+    steps = """
+        - {uses: actions/checkout@v4, with: {path: "${{ env.GOPATH }}/src/a"}}
+        - {run: go test, working-directory: "${{ env.GOPATH }}/src/a/b"}
+    """
+    (check,) = recipe_in(tmp_path, {CI: job(steps, env="{GOPATH: '${{ github.workspace }}'}")}).checks
+    assert (check.directory, check.command) == ("b", "go test")
+
+
+def test_a_program_is_missed_unless_the_project_depends_on_it(tmp_path):
+    steps = "- uses: octo/nx-shas@v1\n- run: apt install frobs2\n- run: frobs2-util init\n- run: npx nx test"
+    recipe = recipe_in(tmp_path, {CI: job(steps), "package.json": '{"devDependencies": {"nx": "1"}}'})
+    assert commands(recipe.checks) == ["npx nx test"]
+
+
 def test_steps_that_cannot_be_translated_are_reported(tmp_path):
     steps = """
         - uses: actions/checkout@v4

@@ -94,6 +94,7 @@ class Fetch:
     """Gets during set-up what a check would download."""
 
     command: str
+    """Empty where the rest of set-up has fetched all."""
     offline: Mapping[str, str] = field(default_factory=dict)
     """The variables that make the check use what was fetched."""
 

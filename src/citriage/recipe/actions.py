@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from citriage.ecosystems.habits import Project, Role
+from citriage.ecosystems.habits import Project, Role, unless_present
 
 Inputs = Mapping[str, str]
+"""What `with:` gives. A script also gets the action's ref, under `@`."""
 ACTIVATION = """
 uv venv
 echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
@@ -69,6 +70,23 @@ def node_packages(inputs: Inputs) -> str:
     return inputs.get("install-command", "if [ -f yarn.lock ]; then yarn --frozen-lockfile; else npm ci; fi")
 
 
+def python_packages(inputs: Inputs) -> str:
+    return f"python -m pip install -r {inputs.get('path', 'requirements.txt')}"
+
+
+def cargo_tools(inputs: Inputs) -> str:
+    """Cargo's own subcommands can be built from the index. Any other tool would be a download."""
+    tools = re.findall(
+        r"[^\s,]+", re.sub(r"(?<![\w-])nextest", "cargo-nextest", inputs.get("tool", inputs["@"]))
+    )
+    return "\n".join(
+        unless_present(tool.partition("@")[0], f"cargo install --locked {tool}")
+        if re.match(r"cargo-(hack|nextest|machete|make|sort|insta)\b", tool)
+        else f"cargo binstall {tool}"
+        for tool in tools
+    )
+
+
 MEANINGS = (
     Meaning(r"actions/setup-python|deadsnakes/action", toolchain="python"),
     Meaning(
@@ -82,6 +100,7 @@ MEANINGS = (
     Meaning(
         r"snok/install-poetry|abatilo/actions-poetry|gr1n/setup-poetry", env=poetry_settings, tool="poetry"
     ),
+    Meaning(r"py-actions/py-dependency-install", script=python_packages),
     Meaning(r"pypa/hatch", tool="hatch"),
     Meaning(r"wntrblm/nox", tool="nox"),
     Meaning(r"actions/setup-node", toolchain="node"),
@@ -99,6 +118,7 @@ MEANINGS = (
     Meaning(
         r"dtolnay/rust-toolchain|actions-rs/toolchain|[^/]+/setup-rust(-toolchain|-action)?", toolchain="rust"
     ),
+    Meaning(r"taiki-e/install-action", script=cargo_tools),
     Meaning(r"(astral-sh|chartboost)/ruff-action", script=ruff, tool="ruff"),
     Meaning(r"psf/black", script=black, tool="black"),
     Meaning(
@@ -135,7 +155,7 @@ MEANINGS = (
 )
 ASKS_FOR = {
     "python": re.compile(
-        r"\buv (?:python (?:install|pin)(?: --\S+ [a-z-]+)?|\w+ .{0,200}(?:--python|-p))[ =](3\.\d+\S*)"
+        r"\buv (?:python (?:install|pin)(?: --\S+ [a-z-]+)?|(?!tool install)\w+ .{0,200}(?:--python|-p))[ =](3\.\d+\S*)"
     ),
     "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
 }
@@ -165,7 +185,14 @@ def toolchain_version(toolchain: str, uses: str, inputs: Inputs, project: Projec
         return given.strip().splitlines()[-1].strip()
     if named := re.fullmatch(r"dtolnay/.*@(stable|beta|nightly.*|1\.[\d.]+)", uses):
         return named[1]
-    files = [inputs.get(f"{toolchain}-version-file", ""), *VERSION_FILES.get(toolchain, ())]
+    if re.fullmatch(r"dtolnay/.*@(clippy|miri)", uses):
+        return "nightly"
+    return version_in(project, inputs.get(f"{toolchain}-version-file", ""), toolchain)
+
+
+def usual_version(toolchain: str, project: Project) -> str:
+    """From the file that the toolchain's manager reads when nothing else is asked for."""
+    files = VERSION_FILES.get(toolchain, ())
     return next((version_in(project, file, toolchain) for file in files if project.has(file)), "")
 
 

@@ -4,13 +4,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.draft import Draft
 from citriage.recipe.drafting import draft_job
 from citriage.recipe.jobs import Job
 from citriage.recipe.matrix import leaves
+from citriage.recipe.objections import alters_packages
 from citriage.recipe.workflows import NotReproducible
 from citriage.sandbox.versions import can_serve
 
@@ -19,14 +19,14 @@ OTHER_PURPOSE = (
     r"docs?|documentation|website|pages|bench\w*|codspeed|fuzz\w*|codeql|zizmor|diffcov|downstream|audit|security|label\w*|"
     r"coveralls|sonar|browser|changelog|news|perf\w*|autofix"
 )
-SHIPPING = r"release|publish|deploy|wheels?|packag(e|ing)|docker"
+SHIPPING = r"release|publish|deploy|wheels?|packag(e|ing)|docker|preview"
 VARIANT = (
-    r"nightly|pypy|miri|min(imal|imum)|msrv|lowest|legacy|old|compat\w*|conformance|reproducib\w+|native|cross|"
+    r"nightly|pypy|miri|min(imal|imum)|msrv|minrust|lowest|legacy|old|compat\w*|conformance|reproducib\w+|native|cross|"
     r"embedded|no.?std|wasm|canary|musl|cov(erage)?"
 )
 SIDELINE = f"{OTHER_PURPOSE}|{SHIPPING}|{VARIANT}"
 UNUSUAL = re.compile(
-    r"pypy|graalpy|nightly|beta|dev|alpha|\dt\b|(?<![a-z])(min|oldest|arm)|aarch|musl|i686|wasm",
+    r"pypy|graalpy|nightly|beta|alpha|\dt\b|(?<![a-z])(dev|min|oldest|arm)|aarch|musl|i686|wasm",
     re.IGNORECASE,
 )
 OWN_PYTHON = "{}.{}".format(*sys.version_info)
@@ -40,7 +40,7 @@ def by_job(jobs: Iterable[Job]) -> list[list[Job]]:
     return list(entries.values())
 
 
-def ranked_entries(entries: Sequence[Job], project: Project) -> list[Draft]:
+def ranked_entries(entries: Sequence[Job], project: Project) -> list[tuple[Job, Draft]]:
     """First comes the plainest entry that tests, and that this machine can serve."""
     ranked, errors = [], []
     for job in sorted(entries, key=lambda job: (bool(job.obstacle), oddness(job)))[:MOST_TRIED]:
@@ -49,20 +49,39 @@ def ranked_entries(entries: Sequence[Job], project: Project) -> list[Draft]:
         except NotReproducible as error:
             errors.append(error)
         else:
-            tests = draft.has(Role.TEST, Role.UNKNOWN)
-            ranked.append(((not tests, oddness(job), not is_served(draft), -len(draft.checks)), draft))
+            ranked.append((job, draft))
     if not ranked:
         raise errors[0]
-    return [draft for _, draft in sorted(ranked, key=itemgetter(0))]
+    return sorted(ranked, key=lambda pair: rank(*pair))
+
+
+def rank(job: Job, draft: Draft) -> tuple[int, ...]:
+    tests = draft.has(Role.TEST, Role.UNKNOWN)
+    return not tests, oddness(job), not is_served(draft), is_altered(draft), -len(draft.checks), *age(draft)
 
 
 def best_entry(entries: Sequence[Job], project: Project) -> Draft:
-    return ranked_entries(entries, project)[0]
+    return ranked_entries(entries, project)[0][1]
 
 
 def oddness(job: Job) -> int:
     text = " ".join([job.runner, *leaves(job.entry.values)])
     return len(UNUSUAL.findall(text)) + mentions(SIDELINE, text)
+
+
+def is_unusual(job: Job) -> bool:
+    return any(map(UNUSUAL.search, leaves(job.entry.values)))
+
+
+def is_altered(draft: Draft) -> bool:
+    """Whether it tests other packages or files than the repository's own."""
+    pieces = [*draft.setup, *(piece for check in draft.checks for piece in check.before)]
+    return any(alters_packages(piece) or piece.text.startswith("sed -i") for piece in pieces)
+
+
+def age(draft: Draft) -> list[int]:
+    """Least for the newest toolchain, on which today's tools are likeliest to install."""
+    return [-int(number) for number in re.findall(r"\d{1,4}", " ".join(draft.toolchains.values()))]
 
 
 def mentions(words: str, text: str) -> bool:

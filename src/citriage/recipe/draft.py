@@ -16,8 +16,10 @@ from citriage.recipe.roles import Call, listed_role, trace
 from citriage.recipe.shell import statements
 
 INSTALLER_SETTING = re.compile(
-    r"UV_|TOX|NOX|PIP_|POETRY_|HATCH_|NPM_|NODE_ENV|YARN_|CARGO_|GO", re.IGNORECASE
+    r"UV_|TOX|NOX|PIP_|POETRY_|HATCH_|PRE_COMMIT_|P?NPM_|NODE_ENV|YARN_|BUN_|CARGO_|GO|MAVEN_|JAVA_HOME",
+    re.IGNORECASE,
 )
+CHANGES_VERSIONS = frozenset({"update", "lock", "generate-lockfile", "add", "get", "remove", "uninstall"})
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Draft:
 
     def has(self, *roles: Role) -> bool:
         return any(check.piece.role in roles for check in self.checks)
+
+    def leaves_out(self, reason: str) -> bool:
+        return any(entry.reason == reason for entry in self.not_run)
 
 
 def short(name: str) -> str:
@@ -119,14 +124,19 @@ def provider(call: Call, versions: Mapping[str, str]) -> str | None:
 
 
 def fetches(piece: Piece) -> Iterator[Piece]:
+    context = tuple(line for line in piece.context if not line.startswith(("cd ", "pushd ", "popd")))
     for call in piece.reach():
-        command = launched(call, fetch.command) if (fetch := fetch_for(call)) else inner_install(call)
         # A variable of some script that the check starts has no value outside that script.
-        if command and (call.launcher or call in piece.calls or "$" not in spell(call.words)):
-            context = tuple(line for line in piece.context if not line.startswith(("cd ", "pushd ", "popd")))
-            yield replace(
-                piece, text=command, title=short(command), directory=call.project.directory, context=context
-            )
+        is_known = call.launcher or call in piece.calls or "$" not in spell(call.words)
+        settings = [f"export {setting}" for setting in call.settings if INSTALLER_SETTING.match(setting)]
+        for command in downloads(call) if is_known else ():
+            text, directory = "\n".join([*settings, command]), call.project.directory
+            yield replace(piece, text=text, title=short(command), directory=directory, context=context)
+
+
+def downloads(call: Call) -> list[str]:
+    fetch = fetch_for(call)
+    return [*filter(None, (inner_install(call), launched(call, fetch.command) if fetch else None))]
 
 
 def fetch_for(call: Call) -> Fetch | None:
@@ -144,7 +154,9 @@ def launched(call: Call, command: str) -> str:
 def inner_install(call: Call) -> str | None:
     """An install deep in a check, perhaps on a branch that is never taken."""
     is_install = call.role is listed_role(call.words) is Role.INSTALL and not call.inner
-    return f"{rewritten(spell([*call.launcher, *call.words]))} || true" if is_install else None
+    if not is_install or CHANGES_VERSIONS.intersection(call.words[1:3]):
+        return None
+    return f"{rewritten(spell([*call.launcher, *call.words]))} || true"
 
 
 def script_of(piece: Piece, env: Mapping[str, str]) -> str:

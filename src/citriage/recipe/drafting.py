@@ -14,11 +14,17 @@ from citriage.recipe.pieces import Piece
 from citriage.recipe.roles import CHECKS
 from citriage.recipe.services import container_toolchain, job_context, services_of
 from citriage.recipe.translation import Translation
+from citriage.recipe.usual import from_habits
 from citriage.recipe.workflows import NotReproducible
 
 OUTPUT_FILE = re.compile(r"(p )?\$HOME/(\.outputs-[\w-]+)")
 # Such a command judges what the check before it left, and would say nothing alone.
 JUDGES_LEFTOVERS = re.compile(r"\bgit (diff|status)|\bcoverage report")
+# Unlike `setup-protoc`, such a name says what the action does and not which tool it brings.
+SETS_UP = re.compile(
+    r"^\S*[/-]((setup|install|prepare|init|bootstrap)([-_](env\w*|project|repo|workspace|node|js|python))?"
+    r"|deps|dependencies)@"
+)
 FOR_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|\.outputs-")
 
 
@@ -34,6 +40,8 @@ def draft_job(job: Job, project: Project) -> Draft:
     setup, checks = arrange(pieces)
     if not checks:
         raise NotReproducible(why_no_check(not_run))
+    if installs_unseen(walked, setup):
+        setup = [*from_habits(project).setup, *setup]
     return Draft(
         f"job {job.name} of {job.path}",
         [replace(piece, title=short(piece.title)) for piece in setup],
@@ -44,6 +52,12 @@ def draft_job(job: Job, project: Project) -> Draft:
         not_run,
         walked.withheld,
     )
+
+
+def installs_unseen(walked: Translation, setup: Sequence[Piece]) -> bool:
+    """Whether an action that is not known here must be what installs the job's packages."""
+    installs = any(piece.role is Role.INSTALL for piece in setup)
+    return not installs and any(SETS_UP.search(text) for _, text in walked.gaps)
 
 
 def why_no_check(not_run: Sequence[NotRun]) -> str:

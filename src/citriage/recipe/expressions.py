@@ -66,6 +66,12 @@ def resolve(value: Any, contexts: Mapping[str, Any]) -> Any:
         return UNKNOWN
 
 
+def as_table(value: Any, contexts: Mapping[str, Any]) -> dict[str, Any]:
+    """A table that may be written as one expression. Empty where only a run can fill it in."""
+    table = resolve(value, contexts) if isinstance(value, str) else value
+    return {as_text(key): item for key, item in table.items()} if isinstance(table, dict) else {}
+
+
 def interpolate(text: str, contexts: Mapping[str, Any]) -> str:
     parts: list[Any] = EMBEDDED.split(text)
     room = MAX_LENGTH  # values that are made of each other could double at every step

@@ -1,6 +1,6 @@
 """Finds how to set a commit up and check it: from `citriage.toml`, its workflows, or its ecosystem's habits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from citriage.config import FILE, Config, load_config
@@ -8,28 +8,16 @@ from citriage.ecosystems.habits import Project, Role
 from citriage.errors import InputError
 from citriage.recipe.choosing import best_entry
 from citriage.recipe.draft import Check, Draft, finish, merged, piece_for
-from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.jobs import Job, read_jobs
 from citriage.recipe.matching import logged_jobs, logged_name, named_jobs
 from citriage.recipe.merging import everyday_checks
 from citriage.recipe.model import NotRun, Recipe
 from citriage.recipe.roles import named_role
+from citriage.recipe.usual import from_habits
 from citriage.recipe.workflows import NotReproducible
 from citriage.workspace.repository import Repository
 
 __all__ = ["NotReproducible", "find_recipe"]
-
-NOT_PROJECTS = (
-    "docs",
-    "doc",
-    "examples",
-    "example",
-    "tests",
-    "test",
-    "vendor",
-    "node_modules",
-    "third_party",
-)
 
 
 def find_recipe(
@@ -111,28 +99,3 @@ def asked_for(jobs: Sequence[Job], name: str | None, log: str | None) -> list[Jo
     if not log or (name and not named):
         return named
     return logged_jobs(named or jobs, log) or named
-
-
-def from_habits(project: Project) -> Draft:
-    """For the root or, where that holds no project, for each folder just below it."""
-    folders = {path.partition("/")[0] for path in project.paths if "/" in path and not path.startswith(".")}
-    below = [
-        draft for name in sorted(folders.difference(NOT_PROJECTS)) for draft in habits_in(project.at(name))
-    ]
-    return merged(list(habits_in(project)) or list(below))
-
-
-def habits_in(project: Project) -> Iterator[Draft]:
-    prefix = "" if project.directory == "." else f"{project.directory} "
-    for habits in ECOSYSTEMS:
-        if habit := habits.habit(project):
-            setup = [piece_for(command, command, Role.INSTALL, project, {}) for command in habit.setup]
-            checks = [
-                Check(
-                    piece_for(
-                        command, prefix + name, Role.TEST if name == "test" else Role.LINT, project, habit.env
-                    )
-                )
-                for name, command in habit.checks.items()
-            ]
-            yield Draft(f"{habits.name}'s habits", setup, checks)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from citriage.ecosystems.habits import Project, operands, option, spell
+from citriage.ecosystems.habits import Project, operands, option, quote
 from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.shell import Words, program_of
 
@@ -22,7 +22,7 @@ def started_by(words: Words, project: Project) -> str | None:
     """The script that this command hands over to, where the repository shows it."""
     program = program_of(words[0])
     if program in WRAPPERS:
-        return spell(unwrapped(words[1:])) or None
+        return " ".join(map(as_setting_or_word, unwrapped(words[1:]))) or None
     if program in ("bash", "sh", "source", "."):
         script = operands(words[1:], "-o -eo -euo")
         return (script[0] if "-c" in words else project.text(script[0]) or None) if script else None
@@ -35,10 +35,10 @@ def started_by(words: Words, project: Project) -> str | None:
     )
 
 
-def launcher_of(words: Words, started: tuple[Words, ...]) -> Words:
+def launcher_of(words: Words, started: Sequence[Words]) -> Words:
     """The words before the one command that a Python launcher starts in an environment of its choosing."""
     if (
-        len(started) == 1
+        started
         and started[0][1:] == words[len(words) - len(started[0]) + 1 :]
         and re.fullmatch(r"python|uvx?|poetry|pdm|pipenv|pipx|hatch", program_of(words[0]))
     ):
@@ -54,6 +54,12 @@ def folder_of(words: Words, project: Project) -> Project:
 def unwrapped(words: Sequence[str]) -> Sequence[str]:
     rest = operands(words, WRAPPER_VALUED)
     return rest[1:] if rest and re.fullmatch(r"\d+[smh]?", rest[0]) else rest
+
+
+def as_setting_or_word(word: str) -> str:
+    """The shell takes `A="b c"` for a setting, but not `"A=b c"`."""
+    found = re.fullmatch(r"(\w+=)(.+)", word)
+    return found[1] + quote(found[2]) if found else quote(word)
 
 
 def is_shell_script(project: Project, path: str) -> bool:

@@ -10,20 +10,27 @@ from citriage.recipe.choosing import (
     SIDELINE,
     VARIANT,
     by_job,
+    is_altered,
     is_served,
+    is_unusual,
     mentions,
     ranked_entries,
 )
 from citriage.recipe.draft import Check, Draft, merged
+from citriage.recipe.expressions import member
 from citriage.recipe.jobs import Job
+from citriage.recipe.matrix import leaves
 from citriage.recipe.model import NotRun
-from citriage.recipe.objections import alters_packages
 from citriage.recipe.pieces import Piece
-from citriage.recipe.roles import listed_role, named_role
-from citriage.recipe.translation import REFUSALS
+from citriage.recipe.roles import named_role
+from citriage.recipe.translation import REFUSALS, SECOND_CHECKOUT
 from citriage.recipe.workflows import NotReproducible
 
 UNSTABLE = re.compile(r"pypy|graalpy|nightly|beta")
+NOT_EVERYDAY = "it is no everyday check of the code"
+SIDE_STEP = r"\w*fuzz\w*|bench\w*"
+OTHER_PACKAGES = r"minimums?|min(imal)?[-_]?(deps|versions)|lowest|oldest|nightly|miri"
+LINTS = r"lint\w*|pre-commit|mypy|ruff"
 MAIN = re.compile(r"(unit[-_]?|run[-_])?tests?|ci|main|build|lint|checks?", re.IGNORECASE)
 
 
@@ -32,11 +39,12 @@ def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
     drafted, left_out = [], []
     for entries in by_job(jobs):
         try:
-            drafted += [(entries[0], draft) for draft in with_lint_entries(ranked_entries(entries, project))]
+            drafted += with_lint_entries(ranked_entries(entries, project))
         except NotReproducible as error:
             left_out.append(NotRun(name=entries[0].label, reason=str(error)))
     whole = Draft("")
-    for job, draft in sorted(drafted, key=lambda pair: precedence(*pair)):
+    for job, full in sorted(drafted, key=lambda pair: precedence(*pair)):
+        draft = without_side_steps(full)
         if reason := reason_to_leave(job, draft, whole):
             left_out.append(NotRun(name=job.label, reason=reason))
         else:
@@ -44,13 +52,33 @@ def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
     return replace(whole, not_run=[*whole.not_run, *left_out])
 
 
-def with_lint_entries(drafts: Sequence[Draft]) -> list[Draft]:
+def with_lint_entries(ranked: Sequence[tuple[Job, Draft]]) -> list[tuple[Job, Draft]]:
     """A matrix may list tasks as well as versions: `tox -e lint` beside `tox -e py312`."""
-    chosen = [drafts[0]]
-    for draft in drafts[1:] if drafts[0].has(Role.TEST, Role.UNKNOWN) else ():
-        if not draft.has(Role.TEST, Role.UNKNOWN, Role.BUILD) and new_checks(draft, merged(chosen)):
-            chosen.append(draft)
+    chosen = [ranked[0]]
+    for job, draft in ranked[1:] if ranked[0][1].has(Role.TEST, Role.UNKNOWN) else ():
+        only_lints = not draft.has(Role.TEST, Role.UNKNOWN, Role.BUILD)
+        if only_lints and new_checks(draft, merged([earlier for _, earlier in chosen])):
+            chosen.append((job, draft))
     return chosen
+
+
+def without_side_steps(draft: Draft) -> Draft:
+    """An everyday job may also fuzz, measure, or test again with its oldest dependencies."""
+    pieces = [*draft.setup, *(check.piece for check in draft.checks)]
+    tests = [piece for piece in pieces if piece.role is Role.TEST]
+    variants = [piece for piece in tests if mentions(OTHER_PACKAGES, piece.text)]
+    aside = [*filter(is_side_step, pieces), *(variants if len(variants) < len(tests) else ())]
+    return replace(
+        draft,
+        setup=[piece for piece in draft.setup if piece not in aside],
+        checks=[check for check in draft.checks if check.piece not in aside],
+        not_run=[*draft.not_run, *(NotRun(name=piece.title, reason=NOT_EVERYDAY) for piece in aside)],
+    )
+
+
+def is_side_step(piece: Piece) -> bool:
+    is_script = piece.role is Role.INSTALL and any(len(call.inner) > 1 for call in piece.calls)
+    return (is_script or piece.role in (Role.UNKNOWN, Role.BUILD)) and mentions(SIDE_STEP, piece.text)
 
 
 def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
@@ -60,21 +88,28 @@ def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
         is_sideline(job, draft),
         not draft.has(Role.TEST),
         is_altered(draft),
+        is_filtered(job),
         not is_main,
         not is_served(draft),
     )
 
 
 def reason_to_leave(job: Job, draft: Draft, chosen: Draft) -> str | None:
-    if is_sideline(job, draft) and not fills_a_gap(job, draft, chosen):
-        return "it is no everyday check of the code"
+    if not draft.checks or (is_sideline(job, draft) and not fills_a_gap(job, draft, chosen)):
+        return "it needs an unstable toolchain" if is_unstable(draft) else NOT_EVERYDAY
     new = new_checks(draft, chosen)
     repeats = len(new) < len(draft.checks) or runners(draft) & runners(chosen)
     if not new or (repeats and is_altered(draft)) or (disagrees(draft, chosen) and is_twin(draft, chosen)):
         return "it repeats the checks of another job, with other versions"
+    if repeats and is_filtered(job) and draft.has(Role.TEST):
+        return "only changes to a few paths start it"
     if chosen.has(Role.TEST) and is_special(job, draft, chosen):
-        return "it is a special case that needs a machine of its own"
+        return "it is not known to test or lint"
     return None
+
+
+def is_filtered(job: Job) -> bool:
+    return bool(member(job.workflow.on.get("pull_request", job.workflow.on.get("push")), "paths"))
 
 
 def fills_a_gap(job: Job, draft: Draft, chosen: Draft) -> bool:
@@ -93,14 +128,14 @@ def disagrees(draft: Draft, chosen: Draft) -> bool:
 
 
 def is_special(job: Job, draft: Draft, chosen: Draft) -> bool:
-    """Neither its name nor its tools say that it tests or lints, and it wants other surroundings."""
+    """Neither its name nor its tools say that it tests or lints, and it is unknown or wants other surroundings."""
     if named_role(f"{job.ids[-1]} {job.name}") in (Role.TEST, Role.LINT):
         return False
-    calls = [call for check in draft.checks for call in check.piece.reach()]
-    has_known_tool = any(listed_role(call.words) in (Role.TEST, Role.LINT) for call in calls)
-    needs_root = any(entry.reason == REFUSALS[Role.SYSTEM] for entry in draft.not_run)
+    has_known_tool = any(check.piece.has_known_checker() for check in draft.checks)
+    needs_root = draft.leaves_out(REFUSALS[Role.SYSTEM])
     own_image = job.spec.container is not None and not draft.toolchains
-    return not has_known_tool and (own_image or needs_root or disagrees(draft, chosen))
+    is_unknown = not draft.has(Role.TEST, Role.LINT, Role.BUILD)
+    return not has_known_tool and (is_unknown or own_image or needs_root or disagrees(draft, chosen))
 
 
 def is_unstable(draft: Draft) -> bool:
@@ -110,14 +145,10 @@ def is_unstable(draft: Draft) -> bool:
 def is_sideline(job: Job, draft: Draft) -> bool:
     # One workflow often checks each pull request, and also ships.
     telling = f"{OTHER_PURPOSE}|{VARIANT}" if "pull_request" in job.workflow.on else SIDELINE
-    named = mentions(SIDELINE, " ".join(job.ids)) or mentions(telling, job.path)
-    return named or is_unstable(draft) or job.spec.environment is not None
-
-
-def is_altered(draft: Draft) -> bool:
-    """Whether it tests other packages or files than the repository's own."""
-    pieces = [*draft.setup, *(piece for check in draft.checks for piece in check.before)]
-    return any(alters_packages(piece) or piece.text.startswith("sed -i") for piece in pieces)
+    lints = mentions(LINTS, " ".join([*job.ids, *leaves(job.entry.values)]))
+    named = mentions(SIDELINE, " ".join(job.ids)) or (mentions(telling, job.path) and not lints)
+    elsewhere = job.spec.environment is not None or draft.leaves_out(SECOND_CHECKOUT)
+    return named or elsewhere or is_unusual(job) or is_unstable(draft)
 
 
 def new_checks(draft: Draft, chosen: Draft) -> list[Check]:

@@ -17,6 +17,9 @@ ALTERS_PACKAGES = re.compile(
     r"\b(uninstall|remove|(npm|yarn|pnpm|bun|uv|poetry) (add|update|upgrade))\b|"
     r"\w(<|[<=~]=)[\d$]|npm (i|install) (?!-g|--global).*\w@|--resolution|--pre\b|git\+|minimal-versions|--precise"
 )
+COVERAGE = re.compile(r"(?<![a-z])(l?cov|coverage|junit)(?![a-z])")
+COVERAGE_TASK = re.compile(r"\b[tn]ox .*-[es] \S*cov\w*[-_](report|combine)")
+REUSES = re.compile(r" (-[Rr]|--(reuse|no-install|install-only|no-venv|list|version))")
 ARCHIVE = re.compile(r"\brm -|\bdist\b|\.(tar\.gz|tgz|whl)\b")
 CARGO_COMMANDS = re.compile(r"test|build|check|run|doc|bench|fmt|clippy|install|update|fetch")
 FROM_TOOLCHAINS = re.compile(r"python3?|pip3?|node|npm|npx|cargo|go|mvn")
@@ -36,12 +39,18 @@ def sift(pieces: Sequence[Piece], walked: Translation) -> tuple[list[Piece], lis
     for piece in pieces:
         if tested and alters_packages(piece):
             second_round = "it belongs to a second round of tests, with other packages"
-        if reason := second_round or objection(piece, walked):
+        leftover = "it reports on the tests before it" if tested and is_report(piece) else None
+        if reason := second_round or leftover or objection(piece, walked):
             not_run.append(NotRun(name=piece.title, reason=reason))
         else:
             kept.append(piece)
             tested |= piece.role is Role.TEST
     return kept, not_run
+
+
+def is_report(piece: Piece) -> bool:
+    is_unknown = piece.role in CHECKS and not piece.has_known_checker()
+    return bool((COVERAGE if is_unknown else COVERAGE_TASK).search(piece.text))
 
 
 def alters_packages(piece: Piece) -> bool:
@@ -60,13 +69,24 @@ def objection(piece: Piece, walked: Translation) -> str | None:
         return "it needs another branch, or the event that started the run"
     if walked.packages and ARCHIVE.search(f"{piece.directory} {script}"):
         return "it serves a built package, for which the source stands in here"
+    if piece.role in CHECKS and any(map(renews_environments, piece.reach())):
+        return "its script lets nox make the environments anew, which needs the network"
     return lacking_tool(piece, walked.gaps)
+
+
+def renews_environments(call: Call) -> bool:
+    """In the workflow's own text, nox is given `-R`. A script cannot be changed so."""
+    if call.program != "nox":
+        return False
+    return not REUSES.search(" ".join(call.words)) and "reuse_" not in call.project.text("noxfile.py")
 
 
 def lacking_tool(piece: Piece, gaps: Sequence[tuple[str, str]]) -> str | None:
     for call in piece.reach() if gaps else ():
         if program := outside_program(call):
-            mention = re.compile(rf"(?<![a-z]){re.escape(program.removeprefix('cargo-'))}(?![a-z])")
+            # `softhsm2-util` comes in the package `softhsm2`.
+            stem = re.sub(r"(?<=\w{5})-.*", "", program.removeprefix("cargo-"))
+            mention = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])")
             step = next((title for title, text in gaps if mention.search(text)), None)
             if step and not shutil.which(program) and not provider(call, {program: ""}):
                 return f"it needs {program}, which `{step}` would have installed"
@@ -79,4 +99,5 @@ def outside_program(call: Call) -> str | None:
     if call.program == "cargo" and not CARGO_COMMANDS.fullmatch(subcommand):
         return f"cargo-{subcommand}"
     is_plain = re.fullmatch(r"[\w.-]+", call.words[0]) and not FROM_TOOLCHAINS.fullmatch(call.program)
-    return call.program if is_plain and call.role >= Role.UNKNOWN else None
+    is_declared = call.program in call.project.root.table("package.json", "devDependencies")
+    return call.program if is_plain and not is_declared and call.role >= Role.UNKNOWN else None

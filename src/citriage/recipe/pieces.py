@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from citriage.ecosystems.habits import Project, Role
+from citriage.recipe.branches import chosen_branch
 from citriage.recipe.ecosystems import ECOSYSTEMS
-from citriage.recipe.roles import CHECKS, Call, role_of, trace
-from citriage.recipe.shell import Statement, statements
+from citriage.recipe.roles import CHECKS, Call, listed_role, role_of, trace
+from citriage.recipe.shell import Command, Statement, statements
 
 REWRITES = [
     (re.compile(pattern), replacement)
@@ -18,6 +19,7 @@ REWRITES = [
     )
 ]
 LONGEST_REWRITTEN = 2_000
+MAX_NESTING = 5
 # Set-up installs these tools from the package indexes.
 REPLACED = re.compile(
     r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version|p?npm i\w*( -\S+)+ corepack\S*$"
@@ -45,6 +47,10 @@ class Piece:
     def reach(self) -> Iterator[Call]:
         return (inner for call in self.calls for inner in call.reach())
 
+    def has_known_checker(self) -> bool:
+        """Whether it starts a test runner or linter that the tables list, whatever its name says."""
+        return any(listed_role(call.words) in (Role.TEST, Role.LINT) for call in self.reach())
+
 
 def split_script(whole: Piece, project: Project) -> list[Piece]:
     """Leaves out what only prints."""
@@ -57,7 +63,7 @@ def split_script(whole: Piece, project: Project) -> list[Piece]:
 def pieces_in(place: Piece, project: Project) -> Iterator[Piece]:
     entangled = bool(ENTANGLED.search(place.text))
     folder = project.at(place.directory)
-    for statement in (new for old in statements(place.text) for new in restated(old)):
+    for statement in (new for old in taken(place.text, unchanged(place)) for new in restated(old)):
         if REPLACED.match(statement.text) or ALREADY_SET.fullmatch(statement.text):
             continue
         if statement.kind == "command" and (target := destination(statement)):
@@ -68,18 +74,33 @@ def pieces_in(place: Piece, project: Project) -> Iterator[Piece]:
                 place = replace(place, directory=folder.directory)
                 continue
         calls = trace(statement, folder, place.env)
-        role = role_of(statement, calls, place.title)
-        if role <= Role.UNKNOWN and FOR_LATER_STEPS.search(statement.text):
+        exports = FOR_LATER_STEPS.search(statement.text)
+        role = role_of(statement, calls, "" if exports else place.title)
+        if role <= Role.UNKNOWN and exports:
             role = Role.FILES
         yield replace(place, role=role, text=statement.text, calls=calls)
         if role is Role.CONTEXT:
             place = replace(place, context=(*place.context, statement.text))
 
 
+def unchanged(piece: Piece) -> dict[str, str]:
+    """The variables of a step that its script does not set again."""
+    assigned = set(re.findall(r"\b(\w+)=", piece.text))
+    return {name: value for name, value in piece.env.items() if name not in assigned}
+
+
+def taken(script: str, env: Mapping[str, str], depth: int = 0) -> Iterator[Statement]:
+    """Without the branches that cannot be taken."""
+    for statement in statements(script):
+        may_choose = statement.kind == "if_statement" and depth < MAX_NESTING
+        branch = chosen_branch(statement.text, env) if may_choose else None
+        yield from [statement] if branch is None else taken(branch, env, depth + 1)
+
+
 def destination(statement: Statement) -> str | None:
     """Where a plain `cd` leads, with `/` for the repository's root."""
     match statement.commands:
-        case (("cd", target),) if not target.startswith(("/", "~", "-")):
+        case (Command(("cd", target)),) if not target.startswith(("/", "~", "-")):
             path = re.sub(r"^\$\{?GITHUB_WORKSPACE\}?/?", "/", target)
             return None if re.search(r"[$*`]", path) else posixpath.normpath(path)
     return None

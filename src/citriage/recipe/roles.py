@@ -1,13 +1,13 @@
 """Decides what a statement is for, from everything that it would start."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.launchers import BUILD_WRAPPERS, folder_of, launcher_of, started_by
-from citriage.recipe.shell import Statement, Words, program_of, statements
+from citriage.recipe.shell import Command, Statement, Words, program_of, statements
 
 MAX_DEPTH = 8
 MAX_COMMANDS = 2_000
@@ -74,6 +74,8 @@ RULES = [
     for role, pattern in (*GENERAL, *(row for habits in ECOSYSTEMS for row in habits.roles))
 ]
 NAMES = [(role, re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)) for role, pattern in BY_NAME]
+OTHER_HOST = re.compile(r"https?://(?!localhost|127\.|0\.0\.0\.0|\$)")
+SELECTORS = {"tox": ("-e", "TOXENV"), "nox": ("-s", "NOXSESSION")}
 SHELL_STATE = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
 SETS_STATE = re.compile(r"(^|[\s;])(export |cd |source |\w+=)")
 CHECKS = (Role.UNKNOWN, Role.BUILD, Role.LINT, Role.TEST)
@@ -89,6 +91,8 @@ class Call:
     role: Role
     launcher: Words = ()
     """What puts the command in its environment, such as `uv run`."""
+    settings: Words = ()
+    """Each `NAME=value` before it, or before a command that starts it."""
 
     @property
     def program(self) -> str:
@@ -107,33 +111,43 @@ class Tracer:
         self.env, self.left = env, MAX_COMMANDS
         self.above: list[Words] = []
 
-    def calls(self, commands: tuple[Words, ...], project: Project, launcher: Words) -> Iterator[Call]:
-        for program, *arguments in commands:
+    def calls(
+        self, commands: Sequence[Command], project: Project, launcher: Words, inherited: Words
+    ) -> Iterator[Call]:
+        for command in commands:
+            program, *arguments = command.words
             named = re.fullmatch(r"\$\{?(\w+)\}?", program)
             words = (*((named and self.env.get(named[1], "").split()) or [program]), *arguments)
             if words[0] == "cd" and len(words) == 2 and "$" not in words[1]:
                 project = project.at(words[1])
+            # A variable of some script has no value outside that script.
+            own = (setting for setting in command.settings if not self.above or "$" not in setting)
             if words not in self.above:
-                yield self.call(words, project, launcher)
+                yield self.call(words, project, launcher, (*inherited, *own))
 
-    def call(self, words: Words, project: Project, launcher: Words) -> Call:
+    def call(self, words: Words, project: Project, launcher: Words, settings: Words) -> Call:
         self.left -= 1
         if self.left < 0 or len(self.above) > MAX_DEPTH:
             return Call(words, project, (), Role.UNKNOWN)
-        known = None if is_own_program(words[0], project) else listed_role(words)
+        known = None if is_own_program(words[0], project) else listed_role(self.with_selection(words))
         opens = known in (None, Role.CONTEXT, Role.SYSTEM) or words[0] == "env"
         script = started_by(words, project) if opens else None
         commands = tuple(command for found in statements(script or "") for command in found.commands)
         self.above.append(words)
-        inner = tuple(
-            self.calls(commands, folder_of(words, project), launcher_of(words, commands) or launcher)
-        )
+        inner_launcher = launcher_of(words, [command.words for command in commands]) or launcher
+        inner = tuple(self.calls(commands, folder_of(words, project), inner_launcher, settings))
         self.above.pop()
-        return Call(words, project, inner, combined(words, known, {call.role for call in inner}), launcher)
+        role = combined(words, known, {call.role for call in inner})
+        return Call(words, project, inner, role, launcher, settings)
+
+    def with_selection(self, words: Words) -> Words:
+        """`TOXENV=lint tox` means `tox -e lint`."""
+        flag, variable = SELECTORS.get(program_of(words[0]), ("", ""))
+        return (*words, flag, self.env[variable]) if variable in self.env else words
 
 
 def trace(statement: Statement, project: Project, env: Mapping[str, str]) -> tuple[Call, ...]:
-    return tuple(Tracer(env).calls(statement.commands, project, ()))
+    return tuple(Tracer(env).calls(statement.commands, project, (), ()))
 
 
 def is_own_program(word: str, project: Project) -> bool:
@@ -156,6 +170,8 @@ def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
         return Role.PUBLISH
     if known is not None:
         return max({known, *inner})
+    if not inner and any(map(OTHER_HOST.match, words)):
+        return Role.REMOTE
     named = named_role(" ".join(program_of(word) for word in words[:4] if not re.search(r"^-|\s", word)))
     # A script that checks is worth running offline, whatever else some branch of it would like to do.
     found = inner & {Role.BUILD, Role.LINT, Role.TEST}

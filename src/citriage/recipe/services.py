@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from citriage.recipe.actions import SERVICE_ACTIONS
-from citriage.recipe.expressions import UNKNOWN, Partial, as_text, resolve
+from citriage.recipe.expressions import UNKNOWN, Partial, as_table, as_text, resolve
 from citriage.recipe.jobs import Job
 from citriage.recipe.model import Service
 from citriage.recipe.workflows import NotReproducible
@@ -40,10 +40,9 @@ def started_by_actions(job: Job) -> Iterator[tuple[str, Service]]:
 
 
 def each_service(job: Job) -> Iterator[tuple[str, Service]]:
+    variables = resolve(job.workflow.env | as_table(job.spec.env, job.contexts), job.contexts)
     for label, written in job.spec.services.items():
-        spec = as_container(
-            resolve(written, {**job.contexts, "env": resolve(job.workflow.env | job.spec.env, job.contexts)})
-        )
+        spec = as_container(resolve(written, {**job.contexts, "env": variables}))
         if not (image := spec.get("image")):  # GitHub starts nothing for an empty image
             continue
         name = image_name(as_container(written).get("image") if image is UNKNOWN else image)

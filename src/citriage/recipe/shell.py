@@ -15,9 +15,16 @@ Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
+class Command:
+    words: Words
+    settings: Words
+    """The `NAME=value` before it, as written."""
+
+
+@dataclass(frozen=True)
 class Statement:
     text: str
-    commands: tuple[Words, ...]
+    commands: tuple[Command, ...]
     """Every command in it, those in substitutions and branches too."""
     kind: str
     """The grammar's name for it; "background" where it ends in `&`, and "unparsed" for a faulty script."""
@@ -26,10 +33,14 @@ class Statement:
 @lru_cache(maxsize=4096)
 def statements(script: str) -> tuple[Statement, ...]:
     """The top-level statements, with `a && b` as two: under `bash -e` they mean the same."""
-    root = Parser(BASH).parse(script.encode(errors="replace")).root_node
+    root = parse(script)
     if root.has_error:
         return (Statement(script.strip(), commands_in(root), "unparsed"),)
     return tuple(part for node in root.named_children if node.type != "comment" for part in parts_of(node))
+
+
+def parse(script: str) -> Node:
+    return Parser(BASH).parse(script.encode(errors="replace")).root_node
 
 
 def parts_of(node: Node) -> list[Statement]:
@@ -65,8 +76,9 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 
 
-def commands_in(node: Node) -> tuple[Words, ...]:
-    return tuple(words for found in walk(node) if found.type == "command" and (words := words_of(found)))
+def commands_in(node: Node) -> tuple[Command, ...]:
+    commands = (command_of(found) for found in walk(node) if found.type == "command")
+    return tuple(command for command in commands if command.words)
 
 
 def walk(root: Node) -> Iterator[Node]:
@@ -77,9 +89,10 @@ def walk(root: Node) -> Iterator[Node]:
         waiting += reversed(node.named_children)
 
 
-def words_of(command: Node) -> Words:
-    nodes = command.children_by_field_name("name") + command.children_by_field_name("argument")
-    return tuple(unquoted(text_of(node)) for node in nodes)
+def command_of(node: Node) -> Command:
+    words = node.children_by_field_name("name") + node.children_by_field_name("argument")
+    settings = (text_of(child) for child in node.named_children if child.type == "variable_assignment")
+    return Command(tuple(unquoted(text_of(word)) for word in words), tuple(settings))
 
 
 def unquoted(word: str) -> str:

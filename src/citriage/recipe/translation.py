@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from citriage.ecosystems.habits import Project, Role
-from citriage.recipe.actions import Meaning, asked_toolchains, meaning_of, tool_version, toolchain_version
+from citriage.recipe.actions import (
+    Meaning,
+    asked_toolchains,
+    meaning_of,
+    tool_version,
+    toolchain_version,
+    usual_version,
+)
 from citriage.recipe.expressions import (
     EMBEDDED,
     MAX_LENGTH,
@@ -15,6 +22,7 @@ from citriage.recipe.expressions import (
     Late,
     Partial,
     Unresolved,
+    as_table,
     as_text,
     holds,
     interpolate,
@@ -30,6 +38,7 @@ from citriage.recipe.workflows import (
     NotReproducible,
     RunDefaults,
     StepSpec,
+    Variables,
     declared_inputs,
     read_document,
 )
@@ -44,10 +53,13 @@ REFUSALS = {
     Role.PACKAGE: "it builds a package or documentation",
     Role.UNKNOWN: "it is an action that is not known here",
 }
+SECOND_CHECKOUT = "it checks out another repository or branch"
 LITERAL_EXPORT = re.compile(r"""echo (["']?)([\w-]+)=([^$`\\"'\n]*)\1 *>> *"?\$\{?GITHUB_(ENV|OUTPUT)\}?"?""")
 OUTPUT_FILE = re.compile(r"\$\{GITHUB_OUTPUT\}|\$GITHUB_OUTPUT\b")
 SUMMARY_FILE = re.compile(r"\$\{GITHUB_STEP_SUMMARY\}|\$GITHUB_STEP_SUMMARY\b")
 ALWAYS_FAILS = re.compile(r"(^|&& |; )exit [1-9]$", re.MULTILINE)
+# These would make uv pass over the machine's Pythons, and download one.
+ONLY_IN_CI = ("UV_PYTHON_PREFERENCE", "UV_MANAGED_PYTHON")
 KNOWN_SHELL = re.compile(r"$|python|(\S*/)?(ba)?sh\b")
 
 
@@ -76,6 +88,7 @@ class Translation:
         self.publishing_step: str | None = None
         self.packages = False
         self.checkout = "."
+        self.dropped = set(ONLY_IN_CI)
         self.steps_taken = 0
         self.env: dict[str, Any] = {"GITHUB_ACTIONS": "true"}
         for env in (job.workflow.env, job.spec.env):
@@ -85,8 +98,9 @@ class Translation:
             job.spec.steps, Scope(job.contexts, shared.model_copy(update=own.model_dump(exclude_unset=True)))
         )
 
-    def variables(self, env: Mapping[str, Any], contexts: Mapping[str, Any]) -> dict[str, Any]:
-        values: dict[str, Any] = resolve(dict(env), contexts)
+    def variables(self, written: Variables, contexts: Mapping[str, Any]) -> dict[str, Any]:
+        env = as_table(written, contexts)
+        values: dict[str, Any] = resolve(env, contexts)
         self.withheld += [
             name
             for name, value in values.items()
@@ -156,7 +170,7 @@ class Translation:
             and self.project.has("pyproject.toml")
         ):
             self.refuse(title, Role.PACKAGE, "")
-        elif script := meaning.script(inputs):
+        elif script := meaning.script({"@": step.uses.partition("@")[2], **inputs}):
             directory = inputs.get("working-directory", ".")
             self.run(
                 step.model_copy(update={"run": script.strip(), "working_directory": directory}), title, scope
@@ -170,20 +184,20 @@ class Translation:
         return Partial(known | {"python-path": "python"})
 
     def note_versions(self, meaning: Meaning, uses: str, inputs: Mapping[str, str]) -> None:
-        if meaning.toolchain and (
-            version := toolchain_version(meaning.toolchain, uses, inputs, self.project)
-        ):
-            self.toolchains[meaning.toolchain] = version
+        if name := meaning.toolchain:
+            earlier = self.toolchains.get(name) or usual_version(name, self.project)
+            if version := toolchain_version(name, uses, inputs, self.project) or earlier:
+                self.toolchains[name] = version
         if meaning.tool:
             self.tools[meaning.tool] = tool_version(meaning.tool, inputs)
         self.env |= meaning.env(inputs)
 
     def note_checkout(self, title: str, inputs: Mapping[str, str]) -> None:
         if "repository" in inputs or {"ref", "path"} <= inputs.keys():
-            self.refuse(title, Role.REMOTE, "")
+            self.leave_out(title, SECOND_CHECKOUT)
         elif "path" in inputs:
             self.checkout = self.in_repository(inputs["path"])
-            self.env.pop("GOPATH", None)  # it describes a layout that is not made here
+            self.dropped.add("GOPATH")  # it describes a layout that is not made here
 
     def open_action(self, step: StepSpec, title: str, given: Mapping[str, Any], scope: Scope) -> Any:
         folder = self.project.at(self.in_repository(step.uses))
@@ -232,7 +246,7 @@ class Translation:
         env = {
             name: value
             for name, value in contexts["env"].items()
-            if name not in unknown and (value or name not in self.withheld)
+            if name not in unknown and name not in self.dropped and (value or name not in self.withheld)
         }
         whole = Piece(
             Role.UNKNOWN, script, title, self.in_repository(directory), env, unknown=frozenset(unknown)

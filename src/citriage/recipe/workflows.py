@@ -24,8 +24,9 @@ class NotReproducible(CitriageError):
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-# A whole table may be one expression, which only a run can fill in.
+# A whole table may be one expression. That of an `env:` is kept, since it is often a matrix's value.
 Table = Annotated[dict[Text, Any], BeforeValidator(lambda value: {} if isinstance(value, str) else value)]
+Variables = Annotated[dict[Text, Any] | str, Field(union_mode="left_to_right")]
 
 
 class Spec(BaseModel):
@@ -59,7 +60,7 @@ class StepSpec(RunDefaults):
     run: Text = ""
     uses: Text = ""
     with_: Table = {}
-    env: Table = {}
+    env: Variables = {}
     continue_on_error: Any = False
 
     @property
@@ -73,7 +74,7 @@ class JobSpec(Spec):
     needs: Names = []
     runs_on: Any = None
     strategy: Table = {}
-    env: Table = {}
+    env: Variables = {}
     defaults: Defaults = Field(default_factory=Defaults)
     steps: list[StepSpec] = []
     services: Table = {}

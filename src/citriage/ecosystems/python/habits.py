@@ -1,6 +1,7 @@
 """Python's habits: pip, uv, Poetry, and the launchers around them."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from citriage.ecosystems.habits import (
@@ -15,6 +16,8 @@ from citriage.ecosystems.habits import (
     unless_present,
 )
 
+# What the name of a tox or nox environment says if it tests.
+TESTING = r"py|test|unit|integ|cov|\d|\bci\b|ALL"
 ROLES = (
     (Role.PUBLISH, r"twine upload|(uv|poetry|pdm|hatch|flit|maturin) (publish|upload)|mkdocs gh-deploy|mike"),
     (Role.PUBLISH, r"python setup\.py .*upload|ghp-import|bump2?version|bump-my-version"),
@@ -39,6 +42,10 @@ ROLES = (
     (Role.TEST, r"py\.?test|unittest|doctest|nose2|nosetests|trial|stestr|behave|coverage run|hatch test"),
     (Role.TEST, r"(python \S+\.py|django-admin|django) test"),
     (Role.LINT, r"(tox|nox) .*(lint|style|typ(e|es|ing)|mypy|pyright|format|flake8|pre-commit|pep8)\S*"),
+    (
+        Role.UNKNOWN,
+        rf"(tox( -\S+| run| r)* -e|nox( -\S+)* (-s|--sessions?))[ =]?(?!\S*({TESTING}))[\w-]+",
+    ),
     (Role.TEST, r"tox|nox"),
     (Role.LINT, r"ruff|black|isort|flake8|pylint|pyflakes|pycodestyle|pydocstyle|yapf|autopep8|bandit"),
     (Role.LINT, r"mypy(\.\w+)?|(based)?pyright|ty|pyrefly|pytype|pre[-_]commit|prek|codespell|yamllint"),
@@ -49,7 +56,7 @@ ROLES = (
 
 REWRITES = (
     # No package is built, so its source stands in for it.
-    (r"(\bpip3? install\b.*) (?:\./)?dist/\S+", r"\1 ."),
+    (r"""(\bpip3? install\b.*) ["']?(?:\./)?dist/[^\s\[]+(\[\S*\])?["']?""", r"\1 .\2"),
     (r"--with (?:\./)?dist/\S+", "--with-editable ."),
     (r"""\s--installpkg[ =]("?\$\([^)]*\)"?|`[^`]*`|\S+)""", ""),
     (r"(\bpip3? install\b.*) --user\b", r"\1"),
@@ -62,6 +69,8 @@ REWRITES = (
     (r"^pipx run --spec\b", "uvx --from"),
     (r"^pipx run\b", "uvx"),
     (r"--python-preference[ =]only-managed ", ""),
+    # The Python that a tool itself runs on need not be fetched.
+    (r"(\buv tool install\b.*) (?:--python|-p)[ =]\S+", r"\1"),
     # nox would make its environments anew in the check, where it has no network.
     (r"^(?!.*install\b)(.*(?<!\S)(?<!--with )nox)(?!\S)(?! -R)", r"\1 -R"),
 )
@@ -80,6 +89,7 @@ TASK_TABLES = {
     "hatch run": "hatch envs {} scripts",
 }
 MANAGERS = ("uv", "poetry", "pipx", "pdm", "hatch", "pipenv")
+WHEELS = "~/.local/wheels"
 FROM_ACTIONS = ("nox", "ruff", "black", "pre-commit")
 
 DEVELOPMENT = re.compile(r"tests?|testing|dev|develop(ment)?|lint(ing)?|typing|ci")
@@ -227,10 +237,14 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
             offline = {"TOX_DEVELOP": "1", "TOX_SKIP_PKG_INSTALL": "1", "UV_OFFLINE": "1"}
             return Fetch(f"{spell(own)} --notest --develop", offline)
         case "nox":
-            return Fetch(spell([*(word for word in own if word != "-R"), "--install-only"]))
+            # A session that reads a command's output raises where the command is skipped.
+            install = spell([*(word for word in own if word != "-R"), "--install-only"])
+            return Fetch(f"{install} 2>&1 | tee ~/.nox-output || grep -q 'raised exception' ~/.nox-output")
         case "pre-commit" | "pre_commit" | "prek":
             # A hook that cannot be fetched fails its own check, and leaves the other checks standing.
             return Fetch(f"{words[0]} install-hooks || true")
+        case "pip" if "install" in words:
+            return wheelhouse(project)
         case "hatch" if launcher and command:
             return Fetch(f"hatch run {command[0].rpartition(':')[0] or 'default'}:true")
         case "hatch" if "test" in words:
@@ -238,6 +252,14 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
         case "hatch" if "fmt" in words:
             return Fetch("hatch env create hatch-static-analysis")
     return None
+
+
+def wheelhouse(project: Project) -> Fetch:
+    """A check that installs the project once more needs its build backend, and no index."""
+    declared = project.table("pyproject.toml", "build-system").get("requires")
+    needs = [*map(str, declared if isinstance(declared, list) else ["setuptools"]), "wheel", "editables"]
+    command = f"python -m pip download --quiet --dest {WHEELS} {shlex.join(needs)} || true"
+    return Fetch(command if is_package(project) else "", {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": WHEELS})
 
 
 def provide(program: str, version: str | None, project: Project) -> str | None:

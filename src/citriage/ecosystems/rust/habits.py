@@ -11,6 +11,8 @@ ROLES = (
     (Role.REMOTE, rf"{CARGO} (audit|deny|outdated|semver-checks|binstall)"),
     (Role.PACKAGE, rf"{CARGO} package"),
     (Role.NEUTRAL, rf"{CARGO} (tree|version|metadata|clean)"),
+    (Role.LINT, rf"{CARGO} (update .*--locked|test .*--no-run)"),
+    (Role.BUILD, rf"{CARGO} build .*--(release|bins?)"),  # for scripts that start the program
     (Role.INSTALL, rf"{CARGO} (fetch|install|update|generate-lockfile)"),
     (Role.TEST, rf"{CARGO}( (hack|miri)( -\S+)*)? (test|t|nextest|llvm-cov|tarpaulin)"),
     (Role.LINT, rf"{CARGO} (build|check|clippy|fmt|doc|hack|machete)|rustfmt"),
