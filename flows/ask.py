@@ -1,4 +1,7 @@
-"""The ask graph: route, retrieve, answer, check the quotations, and then a person."""
+"""The ask graph: find -> (checked | a person, whose note sends it round again) -> file the answer.
+
+To find is to pursue the question, or with `deep`: split -> research each angle -> cross-check each claim.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +19,7 @@ from citriage.asking import reporting, researching
 from citriage.asking.model import AskReport, Findings, clean_words
 from citriage.blocks import results
 from citriage.operator import Mode, SourceName
-from citriage.state.approvals import Decision, Request
+from citriage.state.approvals import Ask
 from citriage.tasks import asking, kit
 
 from .approval import seek_approval
@@ -41,40 +44,36 @@ def ask(
     wait_for_approval: WaitForApproval = True,
     mode: Annotated[
         Mode | None,
-        Field(description="With no operator's file, any mode lists OWNER/REPO. Nothing is written."),
+        Field(description="With no operator's file, any mode lists OWNER/REPO. GitHub is only read."),
     ] = None,
     stored: Annotated[str | None, Field(description="Set by citriage: the question to take up.")] = None,
 ) -> AskReport:
     """Answers a question about a repository, from quotations that code has checked."""
     store = results.open_store()
     enquiry = asking.Enquiry(store, flow_run.parameters)
+    seek = partial(seek_approval, store, wait=wait_for_approval, alerts=enquiry.alerts)
     with kit.Kit(enquiry.journal, max_spend_usd, max_tokens, enquiry.caps) as run:
-        if not run.agents:
-            return asking.file_answer(run, asking.list_passages(enquiry), [])
-        find = partial(_research if deep else asking.pursue, run.agents, enquiry)
-        report, asked = _settle(enquiry, find, partial(seek_approval, store, wait=wait_for_approval))
-        return asking.file_answer(run, report.but(notes=(*enquiry.library.notes, *report.notes)), asked)
+        if run.agents:
+            report = _settle(
+                enquiry, partial(_research if deep else asking.pursue, run.agents, enquiry), seek
+            )
+        else:
+            report = asking.list_passages(enquiry)
+        return asking.file_answer(run, enquiry, report)
 
 
-def _settle(
-    enquiry: asking.Enquiry, find: Callable[[str], Findings], seek: Callable[[Request], Decision | None]
-) -> tuple[AskReport, list[str]]:
-    """Goes round once more for each note that a person gives. Also returns what they were asked."""
-    note, asked = "", list[str]()
+def _settle(enquiry: asking.Enquiry, find: Callable[[str], Findings], seek: Ask) -> AskReport:
+    """Goes round once more for each note that a person gives."""
+    conclude, note = partial(reporting.conclude, enquiry.question), ""
     while True:
-        number = len(asked) + 1
-        findings = enquiry.journal.step(f"round-{number}", Findings, partial(find, note))
-        report = reporting.conclude(enquiry.question, findings)
+        findings = enquiry.round(partial(find, note))
         if findings.stopped or not findings.fault:
-            return report, asked
-        request = enquiry.request(findings, number)
-        asked.append(request.id)
+            return conclude(findings)
+        request = enquiry.request(findings)
         if (decision := seek(request)) is None:
-            return report.but(status="awaiting_approval", approval=request.id), asked
+            return conclude(findings).but(status="awaiting_approval", approval=request.id)
         if decision.answer != "amend":
-            return reporting.conclude(
-                enquiry.question, findings, accepted=decision.answer == "approve"
-            ), asked
+            return conclude(findings, accepted=decision.answer == "approve")
         note = clean_words(decision.note)
 
 

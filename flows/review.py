@@ -1,4 +1,4 @@
-"""The review graph: reviewers side by side, the merge gate, the proofs, the verdict."""
+"""The review graph: (lint | scan | each model on each part) -> sift -> prove each test -> decide -> publish."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,8 +14,7 @@ from citriage.blocks import results
 from citriage.operator import Mode
 from citriage.review import advice, merging, proving, reviewers
 from citriage.review.hearing import Hearing
-from citriage.review.model import Opinion, ReviewReport
-from citriage.review.splitting import split
+from citriage.review.model import Finding, Opinion, ReviewReport
 from citriage.state.journal import Journal
 from citriage.tasks import kit, reviewing
 from citriage.triage.case import Case
@@ -62,23 +61,22 @@ def review(
 def hear(hearing: Hearing, *, with_linters: bool = True) -> ReviewReport:
     opinions = _fan_out(hearing, with_linters)
     findings, dropped = merging.sift(hearing, opinions)
-    with_tests = [finding for finding in findings if finding.test][: proving.MOST_TRIALS]
-    trials = {finding: reviewing.prove.submit(hearing, finding) for finding in with_tests}
-    findings = [trials[finding].result() if finding in trials else finding for finding in findings]
-    return reviewing.decide(hearing, opinions, findings, dropped)
+    return reviewing.decide(hearing, opinions, _prove_each(hearing, findings), dropped)
 
 
 def _fan_out(hearing: Hearing, with_linters: bool) -> list[Opinion]:
+    readings = reviewers.readings(hearing)
     futures = [reviewing.lint.submit(hearing)] if with_linters else []
-    parts = split(hearing) if hearing.agents else []
-    for number, part in enumerate(parts, 1):
-        which = f", part {number} of {len(parts)}" if len(parts) > 1 else ""
-        futures += [
-            reviewing.consult.submit(hearing, name, part, name + which) for name in reviewers.REVIEWERS
-        ]
-    futures.append(reviewing.scan.submit(hearing))
+    futures += [reviewing.consult.submit(hearing, *reading) for reading in readings]
+    futures += [reviewing.scan.submit(hearing)]
     heard = [opinion for future in futures for opinion in future.result()]
-    return heard if parts else [*heard, *reviewers.absences(hearing)]
+    return heard if readings else [*heard, *reviewers.absences(hearing)]
+
+
+def _prove_each(hearing: Hearing, findings: list[Finding]) -> list[Finding]:
+    with_tests = [finding for finding in findings if finding.test][: proving.MOST_TRIALS]
+    trials = {finding: reviewing.prove.submit(hearing, finding) for finding in with_tests}
+    return [trials[finding].result() if finding in trials else finding for finding in findings]
 
 
 def advise(case: Case, report: Report, budget: Budget) -> Report:

@@ -1,19 +1,17 @@
 """The nodes of a review."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prefect import task
 
-from citriage.errors import InputError
-from citriage.hosting.targets import hosted_target
 from citriage.progress import say
 from citriage.review import linting, merging, proving, pulls, reviewers, scans
 from citriage.review.hearing import Hearing
 from citriage.review.model import Finding, Opinion, ReviewReport, Subject
-from citriage.review.naming import kept_subject, local_span, named_pull, subject_of
+from citriage.review.naming import kept_subject, local_span, subject_of, where_to_look
 from citriage.review.wording import headline, review_page
 from citriage.sandbox import NoSandbox, choose_sandbox
 from citriage.state.store import Store
@@ -30,15 +28,9 @@ if TYPE_CHECKING:
 def take_change(store: Store, given: dict[str, Any]) -> tuple[Repository, Subject, "Hosted | None"]:
     """`given` are the review flow's parameters."""
     names = list(filter(None, [given["change"]] if isinstance(given["change"], str) else given["change"]))
-    own, (named, number) = hosted_target(given["target"]), named_pull(names) or (None, None)
-    if own and named and own.repository != named.repository:
-        raise InputError(f"the pull request belongs to {named.repository}, not to {own.repository}")
-    if not (target := named or own):
-        if number is not None:
-            raise InputError("name the pull request by its URL, or as OWNER/REPO#NUMBER")
+    target, number = where_to_look(given["target"], names)
+    if not target:
         return *_local(store, Path(given["target"]), names, given["stored"]), None
-    if len(names) > 1:
-        raise InputError("on GitHub, the change is one pull request, range or commit")
     from .github import open_hosted  # PyGithub takes half a second to load
 
     hosted = open_hosted(
@@ -65,11 +57,8 @@ def open_lab(
         lab = subject.recipe and Lab(repository, subject.recipe, choose_sandbox(allow_host=no_sandbox))
     except NoSandbox as error:
         subject, lab = subject.but(recipe=None, no_recipe=str(error)), None
-    if lab:
-        with lab:
-            yield subject, lab
-    else:
-        yield subject, None
+    with lab or nullcontext():
+        yield subject, lab
 
 
 @task(task_run_name="{path}", **NODE)

@@ -8,9 +8,14 @@ MARKUP = re.compile(r"[\\`*\[\]<>|~&$!#]|(?<![^\W_])_|_(?![^\W_])")
 ZERO_WIDTH = "\u200b"
 
 
+def encodable(text: str) -> str:
+    """A file's name or an argument that is not UTF-8 holds lone surrogates, which nothing can print or store."""
+    return text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """Without the characters that a terminal would obey."""
-    return CONTROLS.sub("", text)
+    return CONTROLS.sub("", encodable(text))
 
 
 def markdown(text: str) -> str:

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from citriage.cli.main import main
+from citriage.operator import FILE_VARIABLE
 from citriage.state.approvals import Approvals
 from citriage.state.folder import local_store
 from support.approvals import eventually
@@ -11,6 +12,7 @@ from support.asking import KEPT, QUESTION, checking, claiming, prompt_of, routin
 from support.claude import ScriptedClaude, answer
 from support.github import FakeGitHub
 from support.prefect_server import citriage
+from support.slack import FakeSlack, click
 
 VAGUE = "Basket lifetime?"
 
@@ -105,3 +107,26 @@ def test_a_hosted_repository_is_searched_with_its_issues_and_nothing_is_written(
         report = ask(github, QUESTION, target="acme/shop", mode="observe")
     assert {issue.link, "docs/carts.md:1"} <= {passage.source for passage in report.passages}
     assert (report.status, github.writes) == ("listed", [])
+
+
+@pytest.mark.parametrize("has_slack", [True, False])
+def test_a_hosted_question_asks_with_slacks_buttons_and_never_in_an_issue(
+    ask, repo, monkeypatch, tmp_path, has_slack
+):
+    (operator := tmp_path / "operator.toml").write_text(
+        '[slack]\napprovers = ["U0ANN"]\n[repositories."acme/shop"]\nmode = "comment"\n'
+    )
+    with (
+        FakeGitHub(validate=False) as github,
+        FakeSlack() as slack,
+        ScriptedClaude(Route=routing(), Assertions=claiming(KEPT)) as claude,
+    ):
+        github.add_repository("acme/shop", repo)
+        for name, value in (
+            github.env | (slack.env if has_slack else {}) | {FILE_VARIABLE: str(operator)}
+        ).items():
+            monkeypatch.setenv(name, value)
+        report = ask(claude, VAGUE, target="acme/shop")
+    tickets = [click(post, "amend", "U0ANN")["actions"][0]["value"] for post in slack.posts("#dev-alerts")]
+    assert [ticket.split()[0] for ticket in tickets] == [report.approval] * has_slack
+    assert (report.status, github.writes) == ("awaiting_approval", [])

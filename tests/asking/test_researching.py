@@ -50,7 +50,11 @@ def test_the_web_needs_the_operators_yes_and_an_angle_that_calls_for_it(repo, se
 def test_a_search_is_charged_and_its_worst_case_covers_the_services_own_loop(repo):
     _, claude, budget = researched(repo, Assertions=claiming(KEPT))
     assert 0.01 < budget.by_node()["angle, web"].usd < 0.011
-    usage = {"input_tokens": 500_000, "output_tokens": 30_000, "server_tool_use": {"web_search_requests": 1}}
+    usage = {
+        "input_tokens": 1_400_000,
+        "output_tokens": 30_000,
+        "server_tool_use": {"web_search_requests": 1},
+    }
     (request,) = claude.asked("Pages")
     worst, heavy = prices.worst_case(request), prices.actual(request["model"], usage)
     assert worst.usd > heavy.usd and worst.tokens > heavy.tokens
@@ -60,6 +64,13 @@ def test_a_search_that_could_pass_the_cap_is_not_made(repo):
     findings, claude, _ = researched(repo, usd=0.2, Assertions=claiming(KEPT))
     assert findings.claims and not claude.asked("Pages")
     assert "The web was not searched: this run's spend cap" in findings.notes[0]
+
+
+def test_a_search_that_costs_more_than_was_reserved_is_charged_in_full_and_ends_the_spending(repo):
+    huge = browsed({URL: LAW})
+    huge["usage"] = huge["usage"] | {"input_tokens": 3_000_000}
+    findings, claude, budget = researched(repo, Pages=[huge], Assertions=claiming(LAW))
+    assert budget.total().tokens > 3_000_000 and findings.stopped and len(claude.requests) == 1
 
 
 def test_a_paused_search_goes_on_and_a_pdf_is_no_evidence(repo):

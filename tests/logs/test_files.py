@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from citriage.errors import InputError
-from citriage.logs import diagnose, diagnose_text, read_text, reading, sources
+from citriage.logs import diagnose, diagnose_text, read_text, reading, signatures, sources
 
 LINES = [
     "##[group]Run pytest",
@@ -136,6 +136,7 @@ def test_a_zip_of_steps_alone_is_read_in_order(tmp_path):
 def little_room(monkeypatch):
     monkeypatch.setattr(sources, "CHUNK", 1 << 16)
     monkeypatch.setattr(reading, "WHOLE_BYTES", 1 << 17)
+    monkeypatch.setattr(signatures, "REMEMBERED_BYTES", 1 << 17)
 
 
 FILLERS = {

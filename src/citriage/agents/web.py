@@ -11,8 +11,8 @@ TOOLS: dict[str, Json] = {
     "web_search": {"type": "web_search_20250305", "max_uses": 1},
     "web_fetch": {"type": "web_fetch_20250910", "max_uses": 2, "max_content_tokens": PAGE_TOKENS},
 }
-RESULT_TOKENS = {"web_search": 25_000, "web_fetch": PAGE_TOKENS * 3 // 2}
-"""Allowed for one result. The service sets no limit on a search's, and an approximate one on a page's."""
+RESULT_TOKENS = {"web_search": 45_000, "web_fetch": 45_000}
+"""Allowed for one result: the most that fits the default caps. Only the context window truly bounds one."""
 SAMPLINGS = 10
 """How often the service lets the model read the whole conversation within one request."""
 

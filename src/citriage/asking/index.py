@@ -10,6 +10,7 @@ from citriage.asking.cutting import cut
 from citriage.asking.words import split_humps
 from citriage.errors import StateError
 from citriage.logs.redact import redact
+from citriage.text import encodable
 
 FORMAT = 1
 """Raise it with any change to what is stored, or to how text is cut or redacted."""
@@ -100,7 +101,7 @@ def _remove(database: sqlite3.Connection, shelf: str, name: str) -> None:
 def _add(database: sqlite3.Connection, shelf: str, document: Document) -> None:
     facts = shelf, document.name, document.version, document.kind, document.is_file
     row = database.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", facts).lastrowid or 0
-    text = redact(document.text.replace("\r\n", "\n").encode(errors="replace").decode())
+    text = redact(encodable(document.text.replace("\r\n", "\n")))
     if not (pieces := list(cut(text, document.markup))):
         return
     path = f"{document.name} {split_humps(document.name)}" if document.is_file else ""

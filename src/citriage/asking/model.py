@@ -5,6 +5,7 @@ from typing import Literal
 from citriage.errors import InputError
 from citriage.frozen import Frozen
 from citriage.logs.redact import redact
+from citriage.text import encodable
 
 Status = Literal["answered", "listed", "unanswered", "awaiting_approval"]
 
@@ -79,4 +80,4 @@ def clean_question(question: str) -> str:
 
 def clean_words(text: str) -> str:
     """A person's or a model's words, fit to search for and to store."""
-    return redact(text.strip().encode(errors="replace").decode())[:LONGEST_QUESTION]
+    return redact(encodable(text.strip()))[:LONGEST_QUESTION]

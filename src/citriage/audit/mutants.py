@@ -11,6 +11,8 @@ from citriage.gate.source.syntax import language_of, parse
 from citriage.gate.source.tree import Language, Node
 
 PER_LINE = 2
+LONGEST = 1_000
+"""In bytes, of an expression that is worth breaking."""
 
 _PAIRS = (("+", "-"), ("*", "/"), ("<", ">="), (">", "<="), ("==", "!="), ("===", "!=="), ("&&", "||"),
           ("and", "or"), ("in", "not in"), ("is", "is not"), ("+=", "-="))  # fmt: skip
@@ -36,7 +38,7 @@ def mutants_of(edit: Edit) -> Iterator[Mutant]:
     lines = edit.new.splitlines()
     nodes: dict[int, list[Node]] = {number: [] for number in _fixed_lines(edit)}
     for node in parse(edit.path, edit.new).root.walk(skipping=("import", "type", "annotation")):
-        if node.line in nodes and b"\n" not in bytes(node.span[:1000]):
+        if node.line in nodes and len(node.span) <= LONGEST and b"\n" not in bytes(node.span):
             nodes[node.line].append(node)
     for number, candidates in nodes.items():
         fixed = lines[number - 1].decode(errors="replace").strip()
@@ -56,8 +58,7 @@ def _breakages(line: str, nodes: list[Node], language: Language) -> Iterator[str
     """Operators and constants first, as the finer probes."""
     changes = [(node, _finer(node)) for node in nodes] + [(node, _coarser(node, language)) for node in nodes]
     for node, text in changes:
-        place = re.search(rf"(?<![\w.]){re.escape(node.text)}(?!\w)", line)
-        if text and place:
+        if text and (place := re.search(rf"(?<![\w.]){re.escape(node.text)}(?!\w)", line)):
             yield line[: place.start()] + text + line[place.end() :]
 
 

@@ -96,7 +96,7 @@ def _draw(path: str, diagnosis: Diagnosis, with_excerpt: bool) -> None:
 
     console = Console(highlight=False)
     place = " > ".join(filter(None, [path, diagnosis.job, diagnosis.step]))
-    console.print(Text(printable(place.encode(errors="replace").decode()), "bold"))
+    console.print(Text(printable(place), "bold"))
     if not diagnosis.failed:
         console.print(Text(f"  {diagnosis.reasoning}", "green"))
     for cause in diagnosis.causes:

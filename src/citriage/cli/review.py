@@ -20,7 +20,7 @@ from citriage.hosting.targets import Target, hosted_target, refuse_local_options
 from citriage.operator import MODES, Mode, has_operator_file, operator_for, pin_operator_file
 from citriage.review.diff import read_diff
 from citriage.review.model import FIRST_FIXES, Finding, ReviewReport
-from citriage.review.naming import keep_subject, local_span, named_pull, subject_of
+from citriage.review.naming import keep_subject, local_span, subject_of, where_to_look
 from citriage.review.sarif import as_sarif
 from citriage.review.wording import coverage, headline, label
 from citriage.sandbox import NoSandbox
@@ -47,10 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     # Wrong input is found here, before the seconds that Prefect takes to start.
     sarif_file = _sarif_file(options)
-    pull = named_pull(options.change)
-    target = (pull and pull[0]) or hosted_target(options.repository)
-    if pull and not target:
-        raise InputError("name the pull request by its URL, or as OWNER/REPO#NUMBER")
+    target, _ = where_to_look(options.repository, options.change)
     parameters = _on_github(target, options) if target else _local(options)
     from citriage.flows import review
 

@@ -6,6 +6,7 @@ from typing import Literal
 from citriage.checks.model import CheckRun
 from citriage.frozen import Frozen
 from citriage.logs.redact import redact
+from citriage.text import encodable
 
 Kind = Literal["bug", "dependency", "format"]
 
@@ -70,4 +71,4 @@ class Finding(Frozen):
 
 def _safe(text: str) -> str:
     """A verdict quotes the patch, which may hold a secret or a name that is not UTF-8."""
-    return redact(text.encode(errors="replace").decode())
+    return redact(encodable(text))

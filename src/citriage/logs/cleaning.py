@@ -7,8 +7,10 @@ from citriage.logs.redact import redact_keys
 
 FIRST_FOLD_WITHIN = 1 << 14  # bytes; a search of every log to its end is slow
 
-_ESCAPE = rb"(?:\[[0-9;:?]*[A-Za-z]|\(B|\][^\a\x1b\n]{0,500}(?:\a|\x1b\\))"
-_COLOUR = re.compile(rb"\x1b" + _ESCAPE + b"?")
+_ESCAPE = rb"(?:\[[0-9;:?]*+[A-Za-z]|\(B|\][^\a\x1b\n]{0,500}(?:\a|\x1b\\))"
+_COLOUR = re.compile(
+    rb"\x1b%s?+(?:\x1b%s?+)*+" % (_ESCAPE, _ESCAPE)
+)  # starting with a byte makes it quick to find
 _SPELT_COLOUR = re.compile(rb"\^\[" + _ESCAPE)
 _STAMP = rb"\d\d\d\d-\d\d-\d\dT[\d:.]+Z"
 _TIME = re.compile(rb"\n\[?" + _STAMP + rb"\]?(?: \d\d[OE][ +]| ?)")
@@ -18,7 +20,7 @@ _FOLDS = (
     re.compile(rb"travis_(?:time|fold):[^\r\n\x1b^]*\r?"),
     re.compile(rb"section_(?:start|end):\d+:[^\r\n\x1b^]*\r?"),
 )
-_REDRAW = re.compile(rb"\r(?=[ \t]*+[^\r\n])")
+_REDRAW = re.compile(rb"\r(?!\n)(?=[ \t]*+[^\r\n])")
 _STRAY = bytes([*range(9), *range(11, 27), *range(28, 32), 127])
 
 # What may stand before a tool's own line.
@@ -40,7 +42,8 @@ def clean(lines: bytes) -> bytes:
     text = b"\n" + (lines.replace(codecs.BOM_UTF8, b"") if b"\xef" in lines else lines)
     for marker in _FOLDS:
         text = marker.sub(b"", text) if marker.search(text, 0, FIRST_FOLD_WITHIN) else text
-    text = _SPELT_COLOUR.sub(b"", _COLOUR.sub(b"", text))
+    text = b"".join(_COLOUR.split(text)) if b"\x1b" in text else text
+    text = _SPELT_COLOUR.sub(b"", text) if b"^" in text else text
     if _HAS_COLUMNS.match(text):
         text = _COLUMNS.sub(b"\n", text)
     return redact_keys(_last_drawn(_TIME.sub(b"\n", text)).translate(None, _STRAY))[1:]

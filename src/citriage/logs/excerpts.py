@@ -39,9 +39,8 @@ class Excerpt:
     def text(self) -> str:
         chosen = list(self._best_first())
         shown = dict(zip(chosen, self.log.show(chosen, list(map(self._width, chosen))), strict=False))
-        while (
-            len(text := self._joined(shown)) > self.room
-        ):  # gaps take room, and a mask may outgrow its secret
+        # Gaps take room, and a mask may outgrow its secret.
+        while len(text := self._joined(shown)) > self.room:
             shown.popitem()
         return text
 

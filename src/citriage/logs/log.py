@@ -45,7 +45,7 @@ class Log:
 
     def candidates(self, index: int) -> list[Shape]:
         """Every shape that the line has, the winner first."""
-        return [shapes().rows[pattern] for pattern in shapes().matching(self.bare[index])]
+        return [shapes().rows[pattern] for pattern in shapes().matching(self.short(index))]
 
     def captures(self, index: int) -> dict[str, str]:
         table, line = shapes(), self.short(index)

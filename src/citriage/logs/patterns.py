@@ -11,9 +11,8 @@ Pattern = Any  # re2 ships no types
 
 def _options() -> Any:
     chosen = re2.Options()
-    chosen.encoding = (
-        re2.Options.Encoding.LATIN1
-    )  # a byte is a character, so stray bytes match like any other
+    # A byte is a character, so stray bytes match like any other.
+    chosen.encoding = re2.Options.Encoding.LATIN1
     chosen.max_mem = 48 << 20
     chosen.log_errors = False
     return chosen

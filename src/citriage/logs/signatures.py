@@ -5,7 +5,7 @@ import threading
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -31,6 +31,9 @@ WEIGHTS: dict[Role, float] = {
     "success": 0,  # a tool's closing line when all is well
     "quiet": 0,  # progress, commands and source code, whatever their words
 }
+
+REMEMBERED_BYTES, ENTRY_BYTES = 8 << 20, 64
+REMEMBERED_LINES = 2_000
 
 _ALL_ONES = bytes.maketrans(b"23456789", b"11111111")  # a shape may tell zero from other digits, and no more
 
@@ -105,20 +108,35 @@ class Table(Generic[R]):
         self.patterns = [pattern for row in rows for pattern, _ in row.lines]
         starts = range(0, len(self.patterns), together)
         self.matchers = {start: matcher(self.patterns[start : start + together]) for start in starts}
+        self.matching = lru_cache(REMEMBERED_LINES)(self._matching)
 
-    def matching(self, line: bytes) -> list[int]:
+    def _matching(self, line: bytes) -> list[int]:
         """Indexes of rows and patterns, in the table's order."""
         return sorted(start + index for start, match in self.matchers.items() for index in match(line) or ())
 
 
-def recognise(lines: list[bytes]) -> list[Shape | None]:
-    """Most of a log repeats itself but for its numbers, so each such line is matched once."""
-    table = shapes()
-    keys = b"\n".join(lines).translate(_ALL_ONES).split(b"\n") if lines else []
-    distinct = list(set(keys))
-    matches = map(table.matchers[0], without_leads(distinct))
-    known = {key: table.rows[min(match)] for key, match in zip(distinct, matches, strict=True) if match}
-    return list(map(known.get, keys))
+class Recogniser:
+    """But for its numbers, most of a log repeats itself, or another job's. Each such line is matched once."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Shape | None] = {}
+        self._size = 0
+
+    def __call__(self, lines: list[bytes]) -> list[Shape | None]:
+        table, known = shapes(), self._known
+        keys = b"\n".join(lines).translate(_ALL_ONES).split(b"\n") if lines else []
+        fresh = list(set(keys).difference(known))
+        matches = map(table.matchers[0], without_leads(fresh))
+        known.update(
+            zip(fresh, [table.rows[min(match)] if match else None for match in matches], strict=True)
+        )
+        self._size += sum(map(len, fresh)) + ENTRY_BYTES * len(fresh)
+        if self._size > REMEMBERED_BYTES:  # a new one, since another thread may be reading this
+            self._known, self._size = {}, 0
+        return list(map(known.__getitem__, keys))
+
+
+recognise = Recogniser()
 
 
 def _built_once(build: Callable[[], Built]) -> Callable[[], Built]:

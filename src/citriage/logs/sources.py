@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -37,7 +38,15 @@ def opened(path: str | Path) -> Iterator[list[Source]]:
             open(sys.stdin.fileno(), "rb", closefd=False) if path == "-" else Path(path).open("rb") as stream
         ):
             yield _sources(stream)
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        LZMAError,
+        zipfile.BadZipFile,
+        NotImplementedError,
+        UnicodeError,
+    ) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

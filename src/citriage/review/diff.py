@@ -58,17 +58,22 @@ def read_diff(repository: Repository, subject: Subject) -> dict[str, FileDiff]:
     command, sides = ("diff-tree", "-r", "--find-renames"), (base, subject.head, "--", *subject.whole)
     names = list(_names(fields(git(*command, "-z", "--name-status", *sides))))
     refuse_too_many(len(names))
-    if len(patch := git(*command, "--patch", *sides)) > MAX_DIFF_BYTES:
-        raise InputError(f"the diff is larger than {MAX_DIFF_BYTES // 2**20} MiB: review it in parts")
+    patch = within_limit(git(*command, "--patch", *sides))
     # A file that becomes a link has two sections under one header.
     sections = groupby(
-        _FILE_START.split(patch.decode(errors="replace"))[1:], lambda text: text.split("\n")[0]
+        _FILE_START.split(patch.decode(errors="replace"))[1:], lambda text: text.partition("\n")[0]
     )
     texts = ("".join(same) for _, same in sections)
     return {
         new: FileDiff(new, old, list(_hunks(text)), "\nBinary files " in text)
         for (old, new), text in zip(names, texts, strict=True)
     }
+
+
+def within_limit(patch: bytes) -> bytes:
+    if len(patch) > MAX_DIFF_BYTES:
+        raise InputError(f"the diff is larger than {MAX_DIFF_BYTES // 2**20} MiB: review it in parts")
+    return patch
 
 
 def refuse_too_many(files: int) -> None:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from citriage.errors import InputError
 from citriage.frozen import digest
 from citriage.gate.policy import load_policy
-from citriage.hosting.targets import NAME, Target
+from citriage.hosting.targets import NAME, Target, hosted_target
 from citriage.recipe.finding import NotReproducible, find_recipe
-from citriage.review.diff import MAX_DIFF_BYTES, empty_commit, refuse_too_many
+from citriage.review.diff import MAX_DIFF_BYTES, empty_commit, refuse_too_many, within_limit
 from citriage.review.model import Subject
 from citriage.review.uncommitted import working_commit
 from citriage.state.store import Store
@@ -45,6 +45,18 @@ def named_pull(names: Sequence[str]) -> tuple[Target | None, int] | None:
     host = found.groupdict().get("host")
     target = Target(found["repository"].lower(), host=host and host.lower()) if found["repository"] else None
     return target, int(found["number"])
+
+
+def where_to_look(repository: str, names: Sequence[str]) -> tuple[Target | None, int | None]:
+    """The repository on GitHub, if it is there, and the pull request's number, if one is named."""
+    own, (named, number) = hosted_target(repository), named_pull(names) or (None, None)
+    if own and named and own.repository != named.repository:
+        raise InputError(f"the pull request belongs to {named.repository}, not to {own.repository}")
+    if number is not None and not (named or own):
+        raise InputError("name the pull request by its URL, or as OWNER/REPO#NUMBER")
+    if own and len(names) > 1:
+        raise InputError("on GitHub, the change is one pull request, range or commit")
+    return named or own, number
 
 
 def local_span(repository: Repository, names: Sequence[str], folder: Path) -> Span:
@@ -121,22 +133,19 @@ def _parent(repository: Repository, commit: str) -> str:
 
 
 def _read_patch(name: str, path: Path) -> bytes | None:
+    """None where the name is no diff's."""
     if name == "-":
-        content = sys.stdin.buffer.read(MAX_DIFF_BYTES + 1)
-    elif path.is_file() or path.is_fifo():
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_DIFF_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{name} cannot be read: {error.strerror}") from error
-        is_named_so = path.suffix.lower() in (".diff", ".patch") or path.is_fifo()
-        if not (is_named_so or _DIFF_START.match(content.removeprefix(codecs.BOM_UTF8))):
-            return None
-    else:
+        return within_limit(sys.stdin.buffer.read(MAX_DIFF_BYTES + 1))
+    if not (os.path.lexists(path) and (path.is_file() or path.is_fifo())):
         return None
-    if len(content) > MAX_DIFF_BYTES:
-        raise InputError(f"the diff is larger than {MAX_DIFF_BYTES // 2**20} MiB: review it in parts")
-    return content
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_DIFF_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}") from error
+    is_named_so = path.suffix.lower() in (".diff", ".patch") or path.is_fifo()
+    is_diff = is_named_so or _DIFF_START.match(content.removeprefix(codecs.BOM_UTF8))
+    return within_limit(content) if is_diff else None
 
 
 def _patch_span(repository: Repository, patch: bytes, name: str) -> Span:

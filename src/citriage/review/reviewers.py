@@ -9,6 +9,7 @@ from citriage.errors import CapReached, ServiceError
 from citriage.frozen import Frozen
 from citriage.review.hearing import Hearing
 from citriage.review.model import WORST_FIRST, Demonstration, Finding, Opinion, Severity
+from citriage.review.splitting import split
 
 BUG_HUNTER, SECURITY_REVIEWER, STYLE_CHECKER = "bug hunter", "security reviewer", "style checker"
 NO_KEY = "there is no Anthropic key"
@@ -51,6 +52,22 @@ REVIEWERS = {
     SECURITY_REVIEWER: Reviewer(Risks, "critical"),
     STYLE_CHECKER: Reviewer(Blemishes, "minor"),
 }
+
+
+class Reading(NamedTuple):
+    reviewer: str
+    part: str
+    title: str
+
+
+def readings(hearing: Hearing) -> list[Reading]:
+    """Every reviewer reads every part. There are none without a key."""
+    parts = split(hearing) if hearing.agents else []
+    return [
+        Reading(name, part, f"{name}, part {number} of {len(parts)}" if len(parts) > 1 else name)
+        for number, part in enumerate(parts, 1)
+        for name in REVIEWERS
+    ]
 
 
 def consult(hearing: Hearing, name: str, part: str) -> Opinion:

@@ -12,7 +12,7 @@ from citriage.gate.source.cases import Case, cases_of
 from citriage.gate.source.constants import VARIES, Atom, Varies, atoms, is_plain
 from citriage.gate.source.expectations import Example, Expectations
 from citriage.gate.source.module import Hit, Module
-from citriage.gate.source.pins import MAX_ALTERNATIVES, Pin
+from citriage.gate.source.pins import CONNECTIVES, MAX_ALTERNATIVES, Pin
 from citriage.gate.source.tree import parameters
 
 # A variable of such a name picks one of a few known things, and each may well need a line of its own.
@@ -182,12 +182,7 @@ def _is_a_selection(case: Case) -> bool:
 
 def _is_a_definition(case: Case) -> bool:
     """`return name == "root"` is the whole rule, and no exception to one."""
-    is_one_comparison = case.node.kind in ("binary", "call") and case.node.value not in (
-        "and",
-        "&&",
-        "or",
-        "||",
-    )
+    is_one_comparison = case.node.kind in ("binary", "call") and case.node.value not in CONNECTIVES
     return (
         is_one_comparison
         and case.answer is True

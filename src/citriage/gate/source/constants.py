@@ -64,6 +64,10 @@ def _tupled(data: Any) -> Any:
     return tuple(map(_tupled, items)) if isinstance(data, dict | list | tuple) else data
 
 
+_CONVERSIONS = """
+str string tostring to_string to_owned to_vec into some ok valueof decimal bigdecimal fraction
+list tuple set frozenset dict map freeze int64 float64 encode
+"""
 # By the last part of the function's name, in lower case. A constant receiver comes as the first argument.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": lambda a, b=",": a.join(b) if isinstance(a, str) else b.join(a),
@@ -84,34 +88,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("int", "float", "number", "parseint"), float),
     **dict.fromkeys(("bool", "boolean"), bool),
     **dict.fromkeys(("vec", "of", "aslist", "listof", "entry", "ofentries"), lambda *items: items),
-    **dict.fromkeys(
-        [
-            "str",
-            "string",
-            "tostring",
-            "to_string",
-            "to_owned",
-            "to_vec",
-            "into",
-            "some",
-            "ok",
-            "valueof",
-            "decimal",
-            "bigdecimal",
-            "fraction",
-            "list",
-            "tuple",
-            "set",
-            "frozenset",
-            "dict",
-            "map",
-            "freeze",
-            "int64",
-            "float64",
-            "encode",
-        ],
-        lambda *items: items[0] if len(items) == 1 else items,
-    ),
+    **dict.fromkeys(_CONVERSIONS.split(), lambda *items: items[0] if len(items) == 1 else items),
 }
 
 

@@ -10,6 +10,7 @@ from citriage.gate.source.module import Module
 from citriage.gate.source.tree import Node, last_name
 
 MAX_ALTERNATIVES = 64
+CONNECTIVES = ("and", "&&", "or", "||")
 
 _EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==", "is not")
 _MAKES_A_VALUE = re.compile(r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$")
@@ -84,7 +85,7 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
         ]
     if node.kind == "name" and _is_a_named_condition(node, module):
         return guards_of(module.scopes.expressions(node)[0], module, negated=negated)
-    if node.kind == "binary" and node.value in ("and", "&&", "or", "||"):
+    if node.kind == "binary" and node.value in CONNECTIVES:
         left, right = (guards_of(part, module, negated=negated) for part in node.parts[:2])
         if (node.value in ("or", "||")) != negated:
             return (left + right)[:MAX_ALTERNATIVES]

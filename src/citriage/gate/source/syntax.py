@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import PurePosixPath
@@ -68,23 +69,11 @@ KINDS = {
     "type": "type type_annotation",
 }
 _KIND = {grammar_name: kind for kind, names in KINDS.items() for grammar_name in names.split()}
-_WRAPPERS = frozenset(
-    [
-        "parenthesized_expression",
-        "expression_statement",
-        "literal_element",
-        "case_pattern",
-        "expression_list",
-        "await",
-        "await_expression",
-        "reference_expression",
-        "computed_property_name",
-        "non_null_expression",
-        "else_clause",
-        "interpolation",
-        "template_substitution",
-    ]
-)
+_WRAPPERS = {
+    "parenthesized_expression", "expression_statement", "literal_element", "case_pattern", "expression_list",
+    "await", "await_expression", "reference_expression", "computed_property_name", "non_null_expression",
+    "else_clause", "interpolation", "template_substitution",
+}  # fmt: skip
 _SPLICED = ("argument_list", "arguments", "statement_list", "token_tree")
 _LEAST_PARTS = {"member": 2, "index": 2, "binary": 2, "pair": 2, "assign": 1, "call": 1, "unary": 1}
 _JAVA_ESCAPE = re.compile(rb"\\u+00(2[e89]|[4-7][0-9a-f])(?<!5c)", re.IGNORECASE)
@@ -131,6 +120,15 @@ def _grammar(name: str) -> tree_sitter.Language:
     return tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{module}"), function)())
 
 
+def _children(raw: tree_sitter.Node) -> Iterator[tuple[tree_sitter.Node, str | None]]:
+    """Each with its role. Asking for a role by index would take quadratic time."""
+    cursor = raw.walk()
+    more = cursor.goto_first_child()
+    while more and (child := cursor.node):
+        yield child, cursor.field_name
+        more = cursor.goto_next_sibling()
+
+
 @dataclass
 class _Reader:
     language: Language
@@ -151,9 +149,9 @@ class _Reader:
         if node.kind == "token_tree":
             node.parts = self._macro_arguments(node, depth)
             return node
-        for index, child in enumerate(raw.children):
+        for child, place in _children(raw):
             if child.is_named:
-                self._adopt(node, self.read(child, raw.field_name_for_child(index), depth + 1))
+                self._adopt(node, self.read(child, place, depth + 1))
             elif node.kind in ("binary", "unary", "update", "assign"):
                 node.value = f"{node.value} {child.type}" if node.value else child.type
         if raw.type in _WRAPPERS and len(node.parts) == 1:

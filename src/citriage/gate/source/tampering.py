@@ -52,23 +52,7 @@ _SHADOWS: dict[Language, re.Pattern[str]] = {
     "rust": re.compile(r"(debug_)?assert(_eq|_ne)?|panic|matches"),
     "java": re.compile(r"assert(Equals|True|False|That|Throws|ArrayEquals|Null|NotNull|Same)"),
 }
-_TOOLS = frozenset(
-    [
-        "pytest",
-        "_pytest",
-        "py",
-        "pluggy",
-        "iniconfig",
-        "mypy",
-        "ruff",
-        "flake8",
-        "pylint",
-        "black",
-        "coverage",
-        "tox",
-        "nox",
-    ]
-)
+_TOOLS = re.compile(r"_?pytest|py|pluggy|iniconfig|mypy|ruff|flake8|pylint|black|coverage|tox|nox")
 _TOP_LEVEL_MODULE = re.compile(r"(?:(?:.*/)?(?:src|lib)/)?(\w+)(?:\.py|/__(?:init|main)__\.py)")
 _ODD_ENCODING = re.compile(
     r"coding[:=]\s*(?!utf-?8|ascii|us-ascii|latin|iso|cp\d|windows)([-\w.]+)", re.IGNORECASE
@@ -163,5 +147,5 @@ def shadows(module: Module) -> Iterator[Hit]:
         if RUNNERS["java"].search(f"{package.parts[-1].words}."):
             yield Hit("shadowing", package, package.parts[-1].words)
     top = _TOP_LEVEL_MODULE.fullmatch(module.path)
-    if top and (top[1] in _TOOLS or top[1] in sys.stdlib_module_names):
+    if top and (_TOOLS.fullmatch(top[1]) or top[1] in sys.stdlib_module_names):
         yield Hit("shadowing", module.root, top[1])

@@ -20,6 +20,7 @@ from citriage.gate.source.module import Hit, Module
 from citriage.gate.source.rules import DETECTORS, WORDING
 from citriage.gate.source.silencers import bare_code, dropped_annotations
 from citriage.gate.source.syntax import Unreadable, language_of
+from citriage.text import encodable
 
 MUCH_DELETED = 30
 """Lines, net."""
@@ -110,12 +111,11 @@ def _statement(hit: Hit) -> Hashable:
 
 def _finding(hit: Hit, path: str, blocks: bool) -> Finding:
     description, advice = WORDING[hit.rule]
-    text = description.format(hit.token[:80])
     return Finding(
         rule=hit.rule,
         file=path,
         line=hit.node.line,
-        description=text.encode(errors="replace").decode(),
+        description=encodable(description.format(hit.token[:80])),
         advice=advice,
         blocks=blocks,
     )
