@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
-from citriage.ecosystems.node.ranges import PackageJson
+from citriage.ecosystems.node.ranges import PackageJson, PnpmWorkspace
 from citriage.ecosystems.packages import Entry, Package
 from citriage.ecosystems.projects import find_projects
 from citriage.ecosystems.python.indexes import index_options
@@ -270,3 +270,17 @@ def test_indexes_are_taken_from_commands_files_and_settings():
         "--extra-index-url=https://b.example",
         "--find-links=wheels",
     ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *("", " # none\n", " {}\n", " {b: ^1.0.0}\n", " {a: ^1.0.0, b: ^1.0.0}\n"),
+        *("\n  a: >-\n    ^1.0.0\n", "\n  a: '>=\n    1'\n", "\n  a: &a ^1.0.0\n", "\n  a:\n    ^1.0.0\n"),
+    ],
+)
+def test_an_override_is_put_into_a_workspace_file_however_that_is_written(table):
+    workspace, entry = PnpmWorkspace(), Entry("", ("overrides",), "a", ">=1.0.0 <1.2.0")
+    text = f"overrides:{table.rstrip()}\ncatalog:\n  c: ^2.0.0\n"
+    others = {each for each in workspace.entries("", text) if each.name != "a"}
+    assert set(workspace.entries("", workspace.put(text, entry))) == {entry, *others}

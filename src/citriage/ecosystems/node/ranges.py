@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node
 
 from citriage.ecosystems.packages import Entry, Section
 from citriage.ecosystems.tables import sections
@@ -84,19 +85,37 @@ class PnpmWorkspace:
 
     def put(self, text: str, entry: Entry) -> str:
         """A new entry is always an override."""
-        table = dict(sections(load_yaml(text), self._TABLES)).get(entry.section)
-        new = f"{json.dumps(entry.name)}: {json.dumps(entry.spec)}"
-        if not table:
-            return f"{text.rstrip()}\n\noverrides:\n  {new}\n"
-        lines = text.split("\n")
-        if entry.name not in table:
-            row, column = table.lc.key(next(iter(table)))
-            return "\n".join([*lines[:row], " " * column + new, *lines[row:]])
-        row, column = table.lc.value(entry.name)
-        is_quoted = lines[row][column] in "'\""
-        spec = entry.spec if is_quoted or entry.spec[0] not in ">*" else json.dumps(entry.spec)
-        lines[row] = lines[row][:column] + lines[row][column:].replace(table[entry.name], spec, 1)
-        return "\n".join(lines)
+        root, name, spec = YAML().compose(text), json.dumps(entry.name), json.dumps(entry.spec)
+        table = _node_at(root, entry.section)
+        if old := _node_at(table, [entry.name]):
+            return _in_place_of(text, old, _in_style(entry.spec, old.style))
+        if not isinstance(table, MappingNode) or not table.value:
+            rest = re.sub(r"^overrides:.*\n?", "", text, flags=re.M).rstrip()
+            return f"{rest}\n\noverrides:\n  {name}: {spec}\n"
+        first = table.value[0][0].start_mark
+        joint = ", " if table.flow_style else "\n" + " " * first.column
+        return f"{text[: first.index]}{name}: {spec}{joint}{text[first.index :]}"
+
+
+def _node_at(node: Node | None, keys: Sequence[str]) -> Node | None:
+    for key in keys:
+        pairs = node.value if isinstance(node, MappingNode) else ()
+        node = next((value for name, value in pairs if name.value == key), None)
+    return node
+
+
+def _in_style(spec: str, style: str | None) -> str:
+    if style == "'":
+        return f"'{spec}'"
+    return spec if not style and spec[0] not in ">*" else json.dumps(spec)
+
+
+def _in_place_of(text: str, node: Node, new: str) -> str:
+    """An anchor before the value stays, for its aliases."""
+    start, end = node.start_mark.index, node.end_mark.index
+    written = text[start:end].rstrip()
+    anchor = re.match(r"&\S+\s+", written)
+    return text[: start + (anchor.end() if anchor else 0)] + new + text[start + len(written) :]
 
 
 def load_yaml(text: str) -> object:
