@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citriage.repairs.hunks import hunks_of, reverse
+from citriage.repairs.hunks import hunks_of, reverse, with_copies
 from citriage.repairs.splicing import by_line, by_paragraph, lines, splices, transplant
 from citriage.workspace.repository import Repository
 from support.repos import Repo
@@ -53,6 +53,34 @@ def test_an_edit_lands_on_its_line_whatever_happened_to_the_others(edited, rewri
             id="moved to another file",
         ),
         pytest.param(
+            {"a.py": f"{BODY}if n in (1, 2):\n".encode()},
+            {"a.py": f"{BODY}if n in (1,):\n".encode()},
+            {"a.py": b"from b import *\n", "b.py": f"import c\n{BODY}if size in (1,):\n".encode()},
+            {"a.py": b"from b import *\n", "b.py": f"import c\n{BODY}if size in (1, 2):\n".encode()},
+            id="edited and moved, with a stub left",
+        ),
+        pytest.param(
+            {"a.py": b"def f():\n  return 1\n"},
+            {"a.py": b"def f():\n  return 2\n"},
+            {"b.py": b"class B:\n  def f():\n    return 2\n"},
+            {"a.py": b"def f():\n  return 1\n", "b.py": b"class B:\n  def f():\n    return 1\n"},
+            id="copied and indented",
+        ),
+        pytest.param(
+            {"a.py": f"{BODY}first()\ncheck()\nlast()\n".encode()},
+            {"a.py": f"{BODY}first()\nlast()\n".encode()},
+            {"a.py": b"import b\n", "b.py": b"other()\nfirst()\nlast()\n"},
+            {"a.py": b"import b\n", "b.py": b"other()\nfirst()\ncheck()\nlast()\n"},
+            id="a deletion, in code that was moved",
+        ),
+        pytest.param(
+            {"a.py": b"def f():\n  return 1\n", "b.py": b"def f():\n  return 2\n"},
+            {"a.py": b"def f():\n  return 2\n"},
+            {"b.py": b"def f():\n  return 2\nmore()\n"},
+            {"a.py": b"def f():\n  return 1\n", "b.py": b"def f():\n  return 2\nmore()\n"},
+            id="a likeness that was always there",
+        ),
+        pytest.param(
             {"a.py": b"x = 1\n"},
             {"a.py": b"x = 2\n"},
             {"a.py": b"x = 3\n"},
@@ -85,5 +113,6 @@ def test_a_commit_is_reversed_on_later_code(tmp_path, start, culprit, later, rev
     repo = Repo(tmp_path / "repo", start)
     commit, head = repo.commit("Culprit", culprit), repo.commit("Later", later)
     repository = Repository.open(repo.path)
-    result = reverse(repository, hunks_of(repository, commit, by_paragraph), head)
+    hunks = with_copies(repository, hunks_of(repository, commit, by_paragraph), commit, head)
+    result = reverse(repository, hunks, head)
     assert repository.read_many(result, repository.files(result)) == reversed_

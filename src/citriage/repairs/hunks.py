@@ -1,13 +1,22 @@
 """Splits a commit into hunks, and reverses any of them on a later commit."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import groupby
 
 from citriage.experiments.lineage import parents_of
 from citriage.gate.paths import is_ci, is_lock, is_manifest, is_source, is_test
-from citriage.repairs.splicing import Pieces, Splice, find_moved, lines, overwrite, splices, transplant
+from citriage.repairs.splicing import (
+    SURROUNDINGS,
+    Pieces,
+    Splice,
+    find_moved,
+    lines,
+    overwrite,
+    splices,
+    transplant,
+)
 from citriage.workspace.repository import Repository
 
 MAX_FILE_BYTES = 2**20
@@ -25,6 +34,8 @@ class Hunk:
     """On the file's lines at `commit`. None for the adding, deleting, renaming or replacing of a whole file."""
     old_path: str | None = None
     """For a whole file, where it was before, if anywhere."""
+    moved_to: str | None = None
+    """Another file, to which its lines were later moved or copied, and in which it is to be reversed."""
 
     @property
     def only_adds(self) -> bool:
@@ -44,6 +55,26 @@ def hunks_of(repository: Repository, commit: str, cut: Cut) -> list[Hunk]:
     ]
 
 
+def with_copies(repository: Repository, hunks: Sequence[Hunk], commit: str, onto: str) -> list[Hunk]:
+    """The hunks of `commit`, each followed by its twins in the files that have gained its lines since."""
+    later = {old: new for old, new in _moves(repository, commit, onto) if is_source(new) and not is_test(new)}
+    then = _texts(repository, commit, {*later, *(hunk.path for hunk in hunks)})
+    now = _texts(repository, onto, later.values())
+    gained = {old: _stripped(now.get(new, [])) - _stripped(then.get(old, [])) for old, new in later.items()}
+
+    def copies(hunk: Hunk, reversal: Splice) -> Iterator[Hunk]:
+        nearby = _stripped(
+            then[hunk.path][max(reversal.start - SURROUNDINGS, 0) : reversal.end + SURROUNDINGS]
+        )
+        for old, new in later.items():
+            if old != hunk.path and nearby & gained[old] and find_moved(reversal, then[hunk.path], now[new]):
+                yield replace(hunk, moved_to=new)
+
+    return [
+        each for hunk in hunks for each in (hunk, *(copies(hunk, hunk.reversal) if hunk.reversal else ()))
+    ]
+
+
 def reverse(repository: Repository, hunks: Sequence[Hunk], onto: str) -> str:
     """A commit on top of `onto`. The hunks of later commits must come first. One with no place is left out."""
     files: dict[str, bytes | None] = {}
@@ -52,6 +83,14 @@ def reverse(repository: Repository, hunks: Sequence[Hunk], onto: str) -> str:
         for hunk in sorted(own, key=lambda hunk: hunk.reversal or (-1,), reverse=True):
             reverser.reverse(hunk)
     return repository.commit_files(onto, files, "Reverse some hunks") if files else onto
+
+
+def _texts(repository: Repository, commit: str, paths: Iterable[str]) -> dict[str, list[bytes]]:
+    return {path: lines(content) for path, content in repository.read_many(commit, paths).items()}
+
+
+def _stripped(text: Pieces) -> set[bytes]:
+    return set(map(bytes.strip, text))
 
 
 def _is_off_limits(path: str) -> bool:
@@ -96,9 +135,9 @@ class _Reverser:
     def reverse(self, hunk: Hunk) -> None:
         path = self._later.get(hunk.path, hunk.path)
         if hunk.reversal:
-            self._reverse_lines(
-                hunk.reversal, lines(self.repository.read(self.commit, hunk.path) or b""), path
-            )
+            then = lines(self.repository.read(self.commit, hunk.path) or b"")
+            ways = [find_moved] if hunk.moved_to else [transplant, find_moved, overwrite]
+            self._splice(hunk.moved_to or path, [partial(way, hunk.reversal, then) for way in ways])
         elif hunk.old_path is None:
             self.files[path] = None
         elif hunk.old_path == hunk.path:
@@ -106,13 +145,11 @@ class _Reverser:
         else:
             self.files.update({hunk.old_path: self._content(path), path: None})
 
-    def _reverse_lines(self, reversal: Splice, then: list[bytes], path: str) -> None:
-        elsewhere = [(find_moved, other) for other in self._later.values() if is_source(other)]
-        for place, file in [(transplant, path), *elsewhere, (overwrite, path)]:
-            content = self._content(file)
-            if content is not None and (splice := place(reversal, then, lines(content))):
-                self.files[file] = b"".join(splice.on(lines(content)))
-                return
+    def _splice(self, path: str, ways: Sequence[Callable[[Pieces], Splice | None]]) -> None:
+        if (content := self._content(path)) is not None:
+            now = lines(content)
+            if splice := next(filter(None, (way(now) for way in ways)), None):
+                self.files[path] = b"".join(splice.on(now))
 
     def _content(self, path: str) -> bytes | None:
         return self.files[path] if path in self.files else self.repository.read(self.onto, path)

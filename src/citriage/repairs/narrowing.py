@@ -12,7 +12,7 @@ from citriage.experiments.tracing import Tracer
 from citriage.gate.comparison import Subject
 from citriage.gate.inspection import find_changed_tests
 from citriage.gate.policy import Policy
-from citriage.repairs.hunks import Cut, Hunk, hunks_of, reverse
+from citriage.repairs.hunks import Cut, Hunk, hunks_of, reverse, with_copies
 from citriage.repairs.splicing import by_line, by_paragraph
 from citriage.workspace.repository import Repository
 
@@ -74,12 +74,13 @@ class Narrower:
             return {finding.file for finding in find_changed_tests(self._repository, culprit, undone)}
 
         mixed = files_with_changed_tests(hunks)
-        return [hunk for hunk in hunks if hunk.path not in mixed or not files_with_changed_tests([hunk])]
+        source = [hunk for hunk in hunks if hunk.path not in mixed or not files_with_changed_tests([hunk])]
+        return with_copies(self._repository, source, culprit, self._commit)
 
     def _rank(self, hunk: Hunk) -> tuple[bool, bool, float]:
         """In scope first; then changed lines before added ones, which old tests seldom reach."""
-        refused = self._policy.refusal(hunk.path, "bug") is not None
-        return refused, hunk.only_adds, -self._clues.lead(hunk.path).value
+        path = hunk.moved_to or hunk.path
+        return self._policy.refusal(path, "bug") is not None, hunk.only_adds, -self._clues.lead(path).value
 
     def _all(self) -> list[Hunk]:
         return sorted((hunk for hunks in self.hunks.values() for hunk in hunks), key=self._rank)

@@ -1,6 +1,7 @@
 """Makes an old edit on text that has changed since, where git's own merge would give up."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, product
@@ -10,6 +11,11 @@ _TOKEN = re.compile(rb"\w+|[ \t]+|.", re.DOTALL)
 MAX_TOKENS = 4000
 """Comparing word by word takes quadratic time at worst."""
 MAX_PAIRS = 200
+SURROUNDINGS = 8
+TELLING_LENGTH = 4
+"""A shorter line, such as a closing brace, is found anywhere."""
+ENOUGH_VOTES = 0.5
+"""One line next to the splice, or several further off."""
 
 Pieces = Sequence[bytes]
 
@@ -23,6 +29,9 @@ class Splice(NamedTuple):
 
     def on(self, pieces: Pieces) -> list[bytes]:
         return [*pieces[: self.start], *self.new, *pieces[self.end :]]
+
+    def shifted(self, by: int) -> "Splice":
+        return Splice(self.start + by, self.end + by, self.new)
 
 
 def lines(content: bytes) -> list[bytes]:
@@ -73,14 +82,18 @@ def transplant(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
 
 
 def find_moved(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
-    """For lines that stand elsewhere now, unchanged, and only once."""
-    margin = 0 if splice.end > splice.start else 1
-    before = min(margin, splice.start)
-    sought = list(then[splice.start - before : splice.end + margin])
-    places = [place for place in range(len(now)) if list(now[place : place + len(sought)]) == sought]
-    if len(places) != 1:
+    """For a passage that stands elsewhere now, perhaps edited or indented. It is known by the lines around it."""
+    low, high = max(splice.start - SURROUNDINGS, 0), splice.end + SURROUNDINGS
+    shift = _likeliest_shift(splice, then, now, range(low, min(high, len(then))))
+    if shift is None:
         return None
-    return Splice(places[0] + before, places[0] + before + splice.end - splice.start, splice.new)
+    start = max(low + shift, 0)
+    passage, there = then[low:high], now[start : max(high + shift, 0)]
+    within = Splice(splice.start - low, splice.end - low, splice.new)
+    if (own := then[splice.start : splice.end]) and now[splice.start + shift : splice.end + shift] == own:
+        return splice.shifted(shift)
+    found = transplant(within, passage, there)
+    return found and found.shifted(start)
 
 
 def overwrite(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
@@ -88,8 +101,23 @@ def overwrite(splice: Splice, then: Pieces, now: Pieces) -> Splice | None:
     was, stands = _locate(splice, then, now)
     if was.stop - was.start != stands.stop - stands.start:
         return None
-    shift = stands.start - was.start
-    return Splice(splice.start + shift, splice.end + shift, splice.new)
+    return splice.shifted(stands.start - was.start)
+
+
+def _likeliest_shift(splice: Splice, then: Pieces, now: Pieces, passage: range) -> int | None:
+    """Each line votes for how far it moved. One that is nearer the splice, or rarer, counts for more."""
+    wanted = {then[line].strip() for line in passage}
+    places = defaultdict(list)
+    for place, text in enumerate(map(bytes.strip, now)):
+        if text in wanted and len(text) >= TELLING_LENGTH:
+            places[text].append(place)
+    votes: defaultdict[int, float] = defaultdict(float)
+    for line in passage:
+        twins = places[then[line].strip()]
+        for place in twins:
+            votes[place - line] += 1 / len(twins) / (1 + max(splice.start - line, line + 1 - splice.end, 0))
+    best = max(votes, key=votes.__getitem__, default=None)
+    return best if best is not None and votes[best] >= ENOUGH_VOTES else None
 
 
 def _not_empty(*parts: Splice) -> list[Splice]:
