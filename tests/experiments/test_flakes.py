@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from citriage.checks.model import Target
-from citriage.experiments.flakes import FlakeStudy, study_flake
+from citriage.experiments.flakes import THOROUGHLY, FlakeStudy, study_flake
 from support.prices import TEST_FILE, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -67,7 +67,7 @@ def test_a_failure_seen_only_in_the_log_is_hunted_down_to_its_hash_seed(tmp_path
     shop = shop_with(tmp_path, a_test("order", 'assert list({"a", "b"}) == ["a", "b"]'))
     targets = [Target(check="test", tests=(f"{TEST_FILE}::Order::test_order",))]
     with red_lab(shop) as (lab, seen, _):
-        [record] = study_flake(lab, shop.head, targets, seen, thorough=True).flaky
+        [record] = study_flake(lab, shop.head, targets, seen, THOROUGHLY).flaky
     assert 0 < record.failures < record.runs
     assert "hash seed" in record.cause
     assert fails_for_a_person(shop, record.command)

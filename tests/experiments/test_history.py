@@ -1,6 +1,8 @@
 import pytest
 
-from citriage.experiments.history import study_history
+from citriage.checks.causes import find_causes
+from citriage.experiments.history import Searches, study_history
+from citriage.experiments.probing import Prober
 from support.prices import SOURCE, TEST_FILE, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -139,3 +141,36 @@ def test_a_test_that_fails_only_after_another_is_bisected_with_its_whole_check(s
     culprit = shop.replace(SOURCE, "[*SEEN, price]", "SEEN.append(price)").commit("Share the list")
     shop.work(2)
     assert study(shop, green).culprit == culprit
+
+
+def test_a_sibling_of_a_known_bug_costs_two_probes_and_a_stranger_finds_its_own_culprit(shop):
+    shop.work(2)
+    other = shop.replace(SOURCE, "${price}", "{price}").commit("Drop the sign")
+    shop.work(2)
+    culprit = shop.break_discount().replace(SOURCE, "sum(prices)", "0").commit("Break two")
+    shop.work(9)
+    searches = Searches()
+    with red_lab(shop) as (lab, seen, _):
+        first, stranger, sibling = (
+            searches.run(
+                lambda found, cause=cause: study_history(
+                    lab, shop.head, cause.targets, last_green=None, seen=seen, siblings=found
+                )
+            )
+            for cause in find_causes(seen)
+        )
+    assert (first.culprit, stranger.culprit, sibling.culprit) == (culprit, other, culprit)
+    assert (sibling.probes, first.may_be_noise) == (2, False)
+
+
+def test_a_pass_that_does_not_repeat_marks_the_search_as_noise(shop, monkeypatch):
+    shop.break_discount().commit("Break")
+    run_afresh, tried = Prober.run_afresh, set()
+
+    def lucky_once(prober, commit, targets):
+        is_repeat = commit in tried
+        tried.add(commit)
+        return run_afresh(prober, shop.head if is_repeat else commit, targets)
+
+    monkeypatch.setattr(Prober, "run_afresh", lucky_once)
+    assert study(shop).may_be_noise

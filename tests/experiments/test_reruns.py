@@ -1,11 +1,12 @@
 """The rules of a flake study, on simulated tests: thousands of runs, with seeded luck."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 from citriage.checks.model import CaseResult, CheckResult, CheckRun, RunnerCall
-from citriage.experiments.flakes import Reruns
+from citriage.experiments.flakes import A_SECOND_LOOK, SCREENING, THOROUGHLY, Reruns
 from citriage.gate.comparison import Subject
 from citriage.recipe.model import Step
 
@@ -50,7 +51,7 @@ class SimulatedRig:
 
 def study(rig, *, failed_here=True):
     reruns = Reruns(rig, [SUBJECT], CheckRun(commit="", results=(rig.result(failed_here),)))
-    reruns.sample([SUBJECT], thorough=not failed_here)
+    reruns.sample([SUBJECT], SCREENING if failed_here else THOROUGHLY)
     return reruns.conclude()
 
 
@@ -88,3 +89,20 @@ def test_parallelism_is_blamed_where_serial_runs_pass(serial, least, most):
     records = [test for each in studies(alone=0, suite=0.5, serial=serial) for test in each.flaky]
     assert least <= sum("parallel" in test.cause for test in records) / len(records) <= most
     assert all("pytest -n 4" in test.command for test in records)
+
+
+def second_look(rig, effort=A_SECOND_LOOK, passed=()):
+    reruns = Reruns(rig, [SUBJECT], CheckRun(commit="", results=(rig.result(1),)), passed)
+    reruns.sample([SUBJECT], effort)
+    return reruns.conclude()
+
+
+def test_a_second_look_catches_a_test_that_fails_nine_times_in_ten():
+    found = [second_look(SimulatedRig(seed, alone=0.9, suite=0.9)) for seed in range(STUDIES)]
+    assert sum(bool(each.flaky and not each.steady) for each in found) >= 0.97 * STUDIES
+
+
+def test_a_pass_that_another_step_saw_counts_though_a_slow_suite_never_repeats_it(monkeypatch):
+    monkeypatch.setattr("citriage.experiments.flakes.FOR_ONE_PASS", replace(A_SECOND_LOOK, most=8))
+    found = second_look(SimulatedRig(0, alone=1, suite=1), passed=[TEST])
+    assert (len(found.flaky), found.steady) == (1, ())

@@ -185,12 +185,15 @@ def test_luck_neither_proves_nor_blocks(tmp_path, monkeypatch, unpatched, patche
         candidate = lab.repository.commit_files(base, {"a": b"1"}, "Fix")
         scripts = {base: Script(unpatched), candidate: Script(patched)}
 
-        def in_full(tree, _):
+        def in_full(lab, tree, _):
             return CheckRun(commit=tree.commit, results=(scripts[tree.commit].in_full(),))
 
-        monkeypatch.setattr("citriage.gate.proof.run_checks", in_full)
-        monkeypatch.setattr(repeats, "run_checks", in_full)
-        monkeypatch.setattr(repeats, "run_tests", lambda tree, _, tests: scripts[tree.commit].alone(tests))
+        monkeypatch.setattr("citriage.gate.proof.run_watched", in_full)
+        monkeypatch.setattr("citriage.gate.proof.run_checks", lambda tree, checks: in_full(lab, tree, checks))
+        monkeypatch.setattr(repeats, "run_watched", in_full)
+        monkeypatch.setattr(
+            repeats, "run_tests", lambda tree, _, tests, timeout: scripts[tree.commit].alone(tests)
+        )
         verdict = prove(lab, base, candidate)
     assert verdict.verdict == expected
     assert words in verdict.model_dump_json()

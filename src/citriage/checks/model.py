@@ -67,6 +67,8 @@ class CheckResult(Frozen):
     loaded: tuple[str, ...] = ()
     """Groups that built or loaded well, and may rightly hold no test, such as a Go package."""
     calls: tuple[RunnerCall, ...] = ()
+    usual_seconds: float | None = None
+    """Where it was stopped as hanging: how long what it was stuck at takes on an earlier commit."""
 
     @property
     def failed_tests(self) -> list[str]:

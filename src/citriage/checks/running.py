@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from citriage.checks.model import SETUP, CheckResult, CheckRun, Target, is_within
 from citriage.checks.origins import with_origins
-from citriage.checks.probe import open_probe, result_of
+from citriage.checks.probe import Probe, open_probe, result_of
 from citriage.checks.reports import with_reports
 from citriage.ecosystems.testing import Selection
 from citriage.recipe.model import Recipe, Step
@@ -67,6 +67,18 @@ def run_targets(
     return CheckRun(commit=tree.commit, results=tuple(results))
 
 
+def run_probed(
+    probe: Probe,
+    check: Step,
+    env: Mapping[str, str] | None = None,
+    *,
+    before: str = "",
+    timeout: float | None = None,
+) -> CheckResult:
+    completed = probe.run(check, env, before=before, timeout=timeout)
+    return with_origins(with_reports(result_of(check.name, completed), probe), probe.tree)
+
+
 def _failed_setup(tree: Tree) -> CheckRun:
     assert tree.setup_failure
     return CheckRun(commit=tree.commit, results=(result_of(SETUP, tree.setup_failure),))
@@ -80,8 +92,7 @@ def _run(
     timeout: float | None = None,
 ) -> CheckResult:
     with open_probe(tree, selection) as probe:
-        result = with_reports(result_of(check.name, probe.run(check, env, timeout=timeout)), probe)
-    return with_origins(result, tree)
+        return run_probed(probe, check, env, timeout=timeout)
 
 
 def _narrowed(result: CheckResult, wanted: Sequence[str]) -> CheckResult:

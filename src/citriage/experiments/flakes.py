@@ -1,10 +1,10 @@
 """Tells a flaky test from a broken one, by running it again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from citriage.checks.model import CheckRun, Target
-from citriage.experiments.flake_causes import CauseSearch
+from citriage.experiments.flake_causes import BY_CHANCE, CauseSearch
 from citriage.experiments.probing import as_subjects, as_targets, case_of
 from citriage.experiments.sampling import Effort, Place, Rig
 from citriage.frozen import Frozen
@@ -16,9 +16,12 @@ from citriage.workspace.lab import Lab
 SCREENING = Effort(least=4, most=7, seconds=6)
 FOR_A_RATE = Effort(least=5, most=15, seconds=10)
 IN_THE_SUITE = Effort(least=3, most=5, seconds=20)
-FOR_ONE_PASS = Effort(least=8, most=20, seconds=30)
+FOR_ONE_PASS = Effort(least=8, most=60, seconds=30)
 THOROUGHLY = Effort(least=10, most=40, seconds=60)
+"""For a failure that only CI's log shows."""
 THOROUGHLY_IN_THE_SUITE = Effort(least=3, most=10, seconds=90)
+# One that fails nine times in ten gets through 45 more once in a hundred times.
+A_SECOND_LOOK = Effort(least=5, most=45, seconds=30)
 MAX_EXPLAINED = 3
 """Tests of one cause tend to share their reason, and each search for one costs many runs."""
 
@@ -50,17 +53,23 @@ class FlakeStudy(Frozen):
 
 
 def study_flake(
-    lab: Lab, commit: str, targets: Sequence[Target], seen: CheckRun, *, thorough: bool = False
+    lab: Lab,
+    commit: str,
+    targets: Sequence[Target],
+    seen: CheckRun,
+    effort: Effort = SCREENING,
+    *,
+    passed: Collection[str] = (),
 ) -> FlakeStudy:
-    """`seen` is a run of all the checks. `thorough` is for a failure that it does not show."""
+    """`seen` is a run of all the checks. `passed` names what another step has seen pass on this commit."""
     subjects = as_subjects(targets)
     doubtful = [subject for subject in subjects if _may_vary(lab, subject, seen)]
     if not doubtful:
         red = {result.name for result in seen.red}
         return FlakeStudy(steady=tuple(target for target in targets if target.check in red))
     with lab.tree(commit) as tree:
-        study = Reruns(Rig(lab, tree), subjects, seen)
-        study.sample(doubtful, thorough=thorough)
+        study = Reruns(Rig(lab, tree), subjects, seen, passed)
+        study.sample(doubtful, effort)
         return study.conclude()
 
 
@@ -76,26 +85,31 @@ def _may_vary(lab: Lab, subject: Subject, seen: CheckRun) -> bool:
 
 
 class Reruns:
-    def __init__(self, rig: Rig, subjects: Sequence[Subject], seen: CheckRun) -> None:
+    def __init__(
+        self, rig: Rig, subjects: Sequence[Subject], seen: CheckRun, passed: Collection[str] = ()
+    ) -> None:
         self._rig, self._subjects, self._seen = rig, subjects, seen
         self._alone, self._suite = Place(rig.alone), Place(rig.as_ci_does)
         self._suite.note(seen, subjects)
+        for subject in subjects:
+            self._alone.tallies[subject].passes += (subject.test or subject.check) in passed
 
-    def sample(self, subjects: Sequence[Subject], *, thorough: bool) -> None:
+    def sample(self, subjects: Sequence[Subject], effort: Effort) -> None:
         alone = self._alone.tallies
-        self._alone.sample(subjects, THOROUGHLY if thorough else SCREENING, until=lambda tally: tally.mixed)
+        self._alone.sample(subjects, effort, until=lambda tally: tally.mixed)
         passing = [subject for subject in subjects if alone[subject].passes]
         self._alone.sample(passing, FOR_A_RATE)
         varying = [subject for subject in passing if alone[subject].mixed]
         self._suite.sample(varying, FOR_ONE_PASS, until=lambda tally: tally.passes)
         undecided = [subject for subject in passing if subject not in varying]
-        self._suite.sample(undecided, THOROUGHLY_IN_THE_SUITE if thorough else IN_THE_SUITE)
+        self._suite.sample(undecided, THOROUGHLY_IN_THE_SUITE if effort is THOROUGHLY else IN_THE_SUITE)
 
     def conclude(self) -> FlakeStudy:
         """What never passes as CI runs it keeps CI red for good, however it fares by itself."""
         alone, suite = self._alone.tallies, self._suite.tallies
-        steady = [each for each in self._subjects if suite[each].failures and not suite[each].passes]
-        by_itself = [each for each in self._subjects if alone[each].mixed and suite[each].passes]
+        by_itself = [each for each in self._subjects if alone[each].mixed and self._may_pass_in_suite(each)]
+        never_passed = [each for each in self._subjects if suite[each].failures and not suite[each].passes]
+        steady = [each for each in never_passed if each not in by_itself]
         in_suite = [each for each in self._subjects if suite[each].mixed and not alone[each].mixed]
         spoiled = [each for each in steady if alone[each].passes and not alone[each].failures]
         return FlakeStudy(
@@ -103,6 +117,11 @@ class Reruns:
             steady=as_targets(steady),
             only_in_suite=tuple(self._records(spoiled, self._suite)),
         )
+
+    def _may_pass_in_suite(self, subject: Subject) -> bool:
+        """It did; or the suite is too slow for enough runs to say that it fares worse there than by itself."""
+        alone, suite = self._alone.tallies[subject], self._suite.tallies[subject]
+        return bool(suite.passes) or (alone.failures / alone.runs) ** suite.runs > BY_CHANCE
 
     def _records(self, subjects: Sequence[Subject], place: Place) -> Iterator[FlakyTest]:
         for number, subject in enumerate(subjects):

@@ -1,6 +1,7 @@
 """Finds the last green commit, and the one after it that broke the failing tests."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from threading import Lock
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
@@ -27,20 +28,51 @@ class HistoryStudy(Frozen):
     test_is_new: bool = False
     """The test was added or changed after the code that fails it was written."""
     probes: int = 0
+    may_be_noise: bool = False
+    """No commit was seen to pass it steadily, as happens with a test that seldom passes anywhere."""
+
+
+class Searches:
+    """Lets the causes of one run share a bisection: one goes first, and the others start from what it found."""
+
+    def __init__(self) -> None:
+        self._first = Lock()
+        self._found: list[HistoryStudy] = []
+
+    def run(self, search: Callable[[Sequence[HistoryStudy]], HistoryStudy]) -> HistoryStudy:
+        with self._first:
+            if not self._found:
+                self._found.append(search(()))
+                return self._found[0]
+        self._found.append(study := search(tuple(self._found)))
+        return study
 
 
 def study_history(
-    lab: Lab, commit: str, targets: Sequence[Target], *, last_green: str | None, seen: CheckRun
+    lab: Lab,
+    commit: str,
+    targets: Sequence[Target],
+    *,
+    last_green: str | None,
+    seen: CheckRun,
+    siblings: Sequence[HistoryStudy] = (),
 ) -> HistoryStudy:
-    """Follows the quickest failure of the targets, which `seen` shows on `commit`."""
+    """Follows the quickest failure of the targets, which `seen` shows on `commit`.
+
+    `siblings` are the studies of other failures of that run, whose culprits are tried first.
+    """
     subject = _quickest(as_subjects(targets), seen)
     with lab.tree(commit) as tree:
         prober = Prober(lab, tree, seen)
         symptom = Symptom(prober, subject, seen, as_targets([subject]))
-        study = _study(lab.repository, symptom, commit, last_green)
+        study = _as_a_sibling(lab.repository, symptom, siblings) or _study(
+            lab.repository, symptom, commit, last_green
+        )
         if not symptom.recurred:  # perhaps the test fails only among the others, or only by chance
             again = Symptom.reproduce(prober, subject, commit)
-            gone = HistoryStudy(summary=f"{subject} did not fail again, so there is nothing to bisect.")
+            gone = HistoryStudy(
+                summary=f"{subject} did not fail again, so there is nothing to bisect.", may_be_noise=True
+            )
             study = _study(lab.repository, again, commit, last_green) if again else gone
         return study.but(probes=prober.probes)
 
@@ -55,19 +87,35 @@ def _quickest(subjects: Sequence[Subject], seen: CheckRun) -> Subject:
     return min(subjects, key=cost)
 
 
+def _as_a_sibling(
+    repository: Repository, symptom: Symptom, siblings: Sequence[HistoryStudy]
+) -> HistoryStudy | None:
+    boundaries = ((each.last_green, each.culprit) for each in siblings if not each.may_be_noise)
+    for green, culprit in dict.fromkeys(boundaries):
+        if green and culprit and symptom.on(culprit) == "same" and symptom.on(green) == "green":
+            trace = Tracer(repository, symptom).trace(culprit, green)
+            return _blaming(repository, symptom.subject, trace, culprit) if trace.culprit == culprit else None
+    return None
+
+
 def _study(repository: Repository, symptom: Symptom, commit: str, last_green: str | None) -> HistoryStudy:
     if last_green and symptom.on(last_green) in ("same", "similar"):
         summary = f"It fails at the last green commit, {last_green[:10]}, too: the cause is outside the code."
-        return HistoryStudy(summary=summary, last_green=last_green, red_at_green=True)
+        return HistoryStudy(summary=summary, last_green=last_green, red_at_green=True, may_be_noise=True)
     trace = Tracer(repository, symptom).trace(commit, last_green)
     if trace.culprit is None:
-        return HistoryStudy(summary=_nothing_green(repository))
-    paths = lineage.paths_changed_by(repository, trace.culprit)
+        return HistoryStudy(summary=_nothing_green(repository), may_be_noise=True)
+    study = _blaming(repository, symptom.subject, trace, trace.culprit)
+    return study.but(may_be_noise=symptom.subject.test is not None and not symptom.passes_steadily())
+
+
+def _blaming(repository: Repository, subject: Subject, trace: Trace, culprit: str) -> HistoryStudy:
+    paths = lineage.paths_changed_by(repository, culprit)
     return HistoryStudy(
-        summary=_account(repository, symptom.subject, trace, trace.culprit),
+        summary=_account(repository, subject, trace, culprit),
         last_green=trace.green,
-        culprit=trace.culprit,
-        subject=lineage.subject_of(repository, trace.culprit),
+        culprit=culprit,
+        subject=lineage.subject_of(repository, culprit),
         manifests_changed=any(is_manifest(path) or is_lock(path) for path in paths),
         test_is_new=trace.test_added_by is not None,
     )

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from citriage.checks.causes import find_causes
+from citriage.checks.hangs import run_watched, seconds_for_tests
 from citriage.checks.model import SETUP, CaseResult, CheckResult, CheckRun, Target
-from citriage.checks.running import run_checks, run_targets
+from citriage.checks.running import run_targets
 from citriage.gate.comparison import Subject, passed
 from citriage.workspace.lab import Lab, Tree
 
 Sighting = Literal["green", "absent", "same", "similar", "other"]
 """`similar` is the same kind of error with other values; `other` is any failure that says nothing about ours."""
 
-LEAST_SECONDS, SLOWDOWN = 120, 5
-"""An old or half-reversed commit may loop for ever, so named tests get less than the lab's own limit."""
+CONVINCING_PASSES = 3
+"""A test that seldom passes, on any commit, rarely passes this often in one search."""
 
 _ERROR_LINE = re.compile(r"^(?:E  .*|[\w.]{1,200}(?:Error|Exception)\b.*)", re.MULTILINE)
 _ERROR_KIND = re.compile(r"\b(?!Assert)[A-Z]\w*(?:Error|Exception)\b|\bpanic:|\btimed? ?out\b", re.ASCII)
@@ -23,9 +24,9 @@ _INCIDENTAL = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+|line \d+|\(\d+(\.\d+s)?\)|\S*
 
 class Prober:
     def __init__(self, lab: Lab, tree: Tree, seen: CheckRun) -> None:
-        self._tree, self._recipe = tree, lab.recipe
-        usual = max(map(_working_seconds, seen.results))
-        self._seconds_for_tests = min(lab.limits.seconds, LEAST_SECONDS + SLOWDOWN * usual)
+        self._lab, self._tree = lab, tree
+        self._seconds = min(lab.limits.seconds, seconds_for_tests(seen))
+        self._timed_whole = {each.name for each in seen.red if each.usual_seconds and not each.failed_tests}
         self._runs: dict[tuple[str, tuple[Target, ...]], CheckRun] = {}
 
     @property
@@ -35,14 +36,25 @@ class Prober:
     def run(self, commit: str, targets: Sequence[Target]) -> CheckRun:
         key = commit, tuple(targets)
         if key not in self._runs:
-            self._tree.move_to(commit)
-            timeout = self._seconds_for_tests if all(target.tests for target in targets) else None
-            self._runs[key] = run_targets(self._tree, self._recipe, targets, timeout=timeout)
+            self._runs[key] = self.run_afresh(commit, targets)
         return self._runs[key]
+
+    def run_afresh(self, commit: str, targets: Sequence[Target]) -> CheckRun:
+        """An old or half-reversed commit may loop for ever, so every run is either timed or watched."""
+        self._tree.move_to(commit)
+        whole = {target.check for target in targets if not target.tests} - self._timed_whole
+        timed = [target for target in targets if target.check not in whole]
+        run = run_targets(self._tree, self._lab.recipe, timed, timeout=self._seconds)
+        if self._tree.setup_failure:
+            return run
+        watched = run_watched(
+            self._lab, self._tree, [each for each in self._lab.recipe.checks if each.name in whole]
+        )
+        return run.but(results=run.results + watched.results)
 
     def run_all(self, commit: str) -> CheckRun:
         self._tree.move_to(commit)
-        return run_checks(self._tree, self._recipe.checks)
+        return run_watched(self._lab, self._tree, self._lab.recipe.checks)
 
     def enough_to_show(self, commit: str, targets: Sequence[Target]) -> Sequence[Target]:
         """The targets; or their whole checks, where some fail only among the other tests."""
@@ -64,6 +76,7 @@ class Symptom:
         self.text = case.message if case else self._original.output if self._original else ""
         self.recurred = False
         """Whether any probe has shown it."""
+        self._greens: dict[str, None] = {}
 
     @classmethod
     def reproduce(cls, prober: Prober, subject: Subject, commit: str) -> "Symptom | None":
@@ -74,7 +87,15 @@ class Symptom:
     def on(self, commit: str) -> Sighting:
         sighting = self._sighting(self._prober.run(commit, self._to_run))
         self.recurred |= sighting == "same"
+        if sighting == "green":
+            self._greens[commit] = None
         return sighting
+
+    def passes_steadily(self) -> bool:
+        """Whether the passes seen so far were more than luck. The latest is repeated if they are few."""
+        latest = list(self._greens)[-1:] * (CONVINCING_PASSES - len(self._greens))
+        runs = (self._prober.run_afresh(commit, self._to_run) for commit in latest)
+        return bool(self._greens) and all(verdict_on(self.subject, run) for run in runs)
 
     def _sighting(self, run: CheckRun) -> Sighting:
         result = run.result(self.subject.check)
@@ -119,12 +140,6 @@ def as_targets(subjects: Iterable[Subject]) -> tuple[Target, ...]:
 
 def as_subjects(targets: Iterable[Target]) -> list[Subject]:
     return [Subject(target.check, test) for target in targets for test in target.tests or [None]]
-
-
-def _working_seconds(result: CheckResult) -> float:
-    """Of a check that hung, only the tests that finished count."""
-    finished = (case.seconds for case in (result.tests or {}).values() if case.outcome == "passed")
-    return sum(finished) if result.timed_out else result.seconds
 
 
 def _reasons(result: CheckResult) -> set[str]:

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from citriage.checks.hangs import run_watched
 from citriage.checks.model import CheckResult, CheckRun
-from citriage.checks.running import run_checks, run_targets, run_tests
+from citriage.checks.running import run_targets, run_tests
 from citriage.experiments.probing import as_targets, verdict_on
 from citriage.gate.comparison import Subject
 from citriage.recipe.model import Step
@@ -89,7 +90,7 @@ class Rig:
         checks = self.lab.recipe.checks
         last = max(checks.index(self.step(subject.check)) for subject in subjects)
         with self.lab.tree(self.tree.commit) as tree:
-            return run_checks(tree, checks[: last + 1])
+            return run_watched(self.lab, tree, checks[: last + 1])
 
     def _tidied(self) -> Tree:
         self.tree.move_to(self.tree.commit)

@@ -25,6 +25,7 @@ def study_dependencies(
     last_green: str | None,
     passing_log: str | None,
     keep: Collection[str] = (),
+    timeout: float | None = None,
 ) -> DependencyStudy | None:
     """None where no dependency explains the cause. `keep` names packages whose bump must not be undone."""
     targets = cause.targets or [Target(check=step.name) for step in lab.recipe.checks]
@@ -32,14 +33,16 @@ def study_dependencies(
     if not projects:
         return None
     with lab.tree(commit) as tree:
-        red = observe(tree, lab.recipe, targets)
+        red = observe(tree, lab.recipe, targets, timeout)
         if red.green:
             return None
         inventories = [project.installed(tree) for project in projects]
     for project, installed in zip(projects, inventories, strict=True):
         kept = frozenset(map(project.canonical, keep))
         classed = cause.category == "dependency"
-        inquiry = Inquiry(lab, project, targets, red, installed, classed, last_green, passing_log, kept)
+        inquiry = Inquiry(
+            lab, project, targets, red, installed, classed, last_green, passing_log, kept, timeout
+        )
         if study := _study(inquiry):
             return study
     return None

@@ -24,11 +24,18 @@ class Subject(NamedTuple):
 
 class Shortfall(NamedTuple):
     subject: Subject
-    what: Literal["still fails", "now fails", "no longer runs", "is now skipped", "stops early"]
+    what: Literal[
+        "still fails",
+        "now fails",
+        "fails because of the patch",
+        "no longer runs",
+        "is now skipped",
+        "stops early",
+    ]
 
     @property
     def is_failure(self) -> bool:
-        return self.what.endswith("fails")
+        return "fails" in self.what
 
     def __str__(self) -> str:
         return f"{self.subject} {self.what}"

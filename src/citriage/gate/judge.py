@@ -47,7 +47,9 @@ def judge(
         verdict = verdict.then(judge_formatting(lab, base, candidate, before))
     if verdict.verdict != "pass":
         return verdict
-    return verdict.then(prove(lab, base, candidate, before=before, targets=targets))
+    return verdict.then(
+        prove(lab, base, candidate, before=before, targets=targets, rewrites_code=kind == "bug")
+    )
 
 
 def _scripts_of_checks(recipe: Recipe, changed: Sequence[str]) -> Iterator[Finding]:

@@ -31,6 +31,8 @@ class Verdict(Frozen):
     warnings: tuple[str, ...] = ()
     after: CheckRun | None = None
     """The checks on the patched commit, where the gate got that far."""
+    flaky: tuple[str, ...] = ()
+    """The tests, or whole checks, that the gate saw both pass and fail without the patch."""
 
     @classmethod
     def accept(cls, name: str, detail: str, warnings: Iterable[str] = ()) -> "Verdict":
@@ -50,6 +52,7 @@ class Verdict(Frozen):
             suggestion=self.suggestion or later.suggestion,
             warnings=self.warnings + later.warnings,
             after=later.after or self.after,
+            flaky=self.flaky + later.flaky,
         )
 
 

@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
+from citriage.checks.hangs import run_watched
 from citriage.checks.model import SETUP, CheckResult, CheckRun, Target
 from citriage.checks.running import run_checks
 from citriage.gate.comparison import Shortfall, Subject, compare, failures, owed, passed
+from citriage.gate.edits import read_edits
 from citriage.gate.model import Verdict
 from citriage.gate.repeats import (
     FOR_A_SUSPECT,
@@ -18,6 +20,7 @@ from citriage.gate.repeats import (
     is_flaky,
     only_analyses,
 )
+from citriage.gate.side_effects import side_effects
 from citriage.gate.wording import listed
 from citriage.recipe.model import Step
 from citriage.text import counted
@@ -25,6 +28,7 @@ from citriage.workspace.lab import Lab, Tree
 
 FEEDBACK_CHARACTERS = 1500
 TRIES_PAST_A_FLAKE = 3
+NO_LUCK = "no luck"
 
 
 def prove(
@@ -34,20 +38,24 @@ def prove(
     *,
     before: CheckRun | None = None,
     targets: Sequence[Target] | None = None,
+    rewrites_code: bool = False,
 ) -> Verdict:
-    """With no targets everything must be green; else those turn green, and nothing green is lost."""
+    """With no targets everything must be green; else those turn green, and nothing green is lost.
+
+    A patch that `rewrites_code`, unlike a formatter's or a pin, also answers for new errors in what stays red.
+    """
     before = before or run_all(lab, base)
     if not owed(before, targets):
         what = "every check is" if before.green else "the targets are"
         suggestion = "There is nothing to fix: a patch is proven only by a check that is red without it."
         return Verdict.refuse("red before", f"{what} green without the patch", suggestion)
     red = Verdict.accept("red before", f"without the patch, these fail: {listed(owed(before, targets))}")
-    return red.then(_Trial(lab, before, candidate, targets).run())
+    return red.then(_Trial(lab, before, candidate, targets, rewrites_code).run())
 
 
 def run_all(lab: Lab, commit: str) -> CheckRun:
     with lab.tree(commit) as tree:
-        return run_checks(tree, lab.recipe.checks)
+        return run_watched(lab, tree, lab.recipe.checks)
 
 
 def past_flakes(tree: Tree, checks: Sequence[Step], run: CheckRun, flaky: set[Subject]) -> CheckRun:
@@ -61,16 +69,24 @@ def past_flakes(tree: Tree, checks: Sequence[Step], run: CheckRun, flaky: set[Su
 
 
 class _Trial:
-    def __init__(self, lab: Lab, before: CheckRun, candidate: str, targets: Sequence[Target] | None) -> None:
+    def __init__(
+        self,
+        lab: Lab,
+        before: CheckRun,
+        candidate: str,
+        targets: Sequence[Target] | None,
+        rewrites_code: bool,
+    ) -> None:
+        self.rewrites_code = rewrites_code
         self.lab, self.before, self.candidate, self.targets = lab, before, candidate, targets
         self.debts = owed(before, targets)
-        self.repeater = Repeater(lab.recipe, before)
+        self.repeater = Repeater(lab, before)
         self.flaky: set[Subject] = set()
 
     def run(self) -> Verdict:
         with self._side_runs() as (unpatched, patched), self.lab.tree(self.candidate) as tree:
-            after = run_checks(tree, self.lab.recipe.checks)
-            shortfalls = compare(self.before, after, self.targets)
+            after = run_watched(self.lab, tree, self.lab.recipe.checks)
+            shortfalls = self._shortfalls(after)
             if self._may_be_flakes(shortfalls):
                 self._note_flakes(unpatched())
                 self._try_suspects(shortfalls)
@@ -79,7 +95,18 @@ class _Trial:
             verdict = self._green_after(after)
             if verdict.verdict == "pass":
                 verdict = verdict.then(self._no_luck(tree, after, patched()))
-        return verdict.but(after=after, warnings=tuple(self._warnings(after)))
+        flaky = tuple(sorted(subject.test or subject.check for subject in self.flaky))
+        return verdict.but(after=after, warnings=tuple(self._warnings(after)), flaky=flaky)
+
+    def _shortfalls(self, after: CheckRun) -> list[Shortfall]:
+        shortfalls = compare(self.before, after, self.targets)
+        if after.green or not self.rewrites_code:
+            return shortfalls
+        named = {shortfall.subject for shortfall in shortfalls}
+        caused = side_effects(
+            self.before, after, read_edits(self.lab.repository, self.before.commit, self.candidate)
+        )
+        return shortfalls + [each for each in caused if each.subject not in named]
 
     @contextmanager
     def _side_runs(self) -> Iterator[list[Callable[[], Samples]]]:
@@ -132,12 +159,13 @@ class _Trial:
         return passed(subject, result) if result else None
 
     def _unexcused(self, after: CheckRun) -> list[Shortfall]:
-        shortfalls = compare(self.before, after, self.targets)
-        return [each for each in shortfalls if not (each.is_failure and each.subject in self.flaky)]
+        return [
+            each for each in self._shortfalls(after) if not (each.is_failure and each.subject in self.flaky)
+        ]
 
     def _green_after(self, after: CheckRun) -> Verdict:
         if shortfalls := self._unexcused(after):
-            return Verdict.refuse("green after", listed(shortfalls), _advice(shortfalls[0], after))
+            return Verdict.refuse("green after", listed(shortfalls), advice_on(shortfalls[0], after))
         reports = {result.name: result.tests for result in after.results if result.tests is not None}
         passes = {
             name: sum(case.outcome == "passed" for case in tests.values()) for name, tests in reports.items()
@@ -159,7 +187,7 @@ class _Trial:
     def _no_luck(self, tree: Tree, after: CheckRun, patched: Samples) -> Verdict:
         if self.flaky.issuperset(self.debts):
             detail = f"{listed(self.debts)} both passed and failed without the patch, which proves no fix"
-            return Verdict.refuse("no luck", detail, f"The failure is flaky: {detail}.")
+            return Verdict.refuse(NO_LUCK, detail, f"The failure is flaky: {detail}.")
         green = {each for each in patched if (result := after.result(each.check)) and passed(each, result)}
         samples = {subject: patched[subject] for subject in green - self.flaky}
         # Alone in a new tree, a test may lack what earlier tests or checks leave behind.
@@ -168,12 +196,10 @@ class _Trial:
             samples[subject] = [True, *outcomes]
         if unsteady := sorted(str(subject) for subject, outcomes in samples.items() if not all(outcomes)):
             detail = f"{listed(unsteady)} passed once with the patch, then failed"
-            return Verdict.refuse("no luck", detail, f"Make it pass every time: {detail}.")
+            return Verdict.refuse(NO_LUCK, detail, f"Make it pass every time: {detail}.")
         if not samples:
-            return Verdict.accept("no luck", "no test to repeat")
-        return Verdict.accept(
-            "no luck", f"what failed passed {min(map(len, samples.values()))} times in a row"
-        )
+            return Verdict.accept(NO_LUCK, "no test to repeat")
+        return Verdict.accept(NO_LUCK, f"what failed passed {min(map(len, samples.values()))} times in a row")
 
     def _warnings(self, after: CheckRun) -> Iterable[str]:
         if self.flaky:
@@ -187,7 +213,7 @@ class _Trial:
                 yield f"Skipped, with no earlier run to compare with: {listed(unknown)}."
 
 
-def _advice(shortfall: Shortfall, after: CheckRun) -> str:
+def advice_on(shortfall: Shortfall, after: CheckRun) -> str:
     if not shortfall.is_failure:
         return (
             f"{shortfall}. Every test that ran before must still run: undo what hides it, and mend the code."

@@ -7,11 +7,12 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from threading import Event
 
+from citriage.checks.hangs import run_watched, seconds_for_tests
 from citriage.checks.model import CheckResult, CheckRun
-from citriage.checks.running import run_checks, run_tests
+from citriage.checks.running import run_tests
 from citriage.gate.comparison import Subject, passed
-from citriage.recipe.model import Recipe, Step
-from citriage.workspace.lab import Tree
+from citriage.recipe.model import Step
+from citriage.workspace.lab import Lab, Tree
 
 MIN_SECONDS = 5
 """Beyond their least number, repeats may take as long as the checks themselves, or this long."""
@@ -46,8 +47,9 @@ def is_flaky(outcomes: Iterable[bool | None]) -> bool:
 
 
 class Repeater:
-    def __init__(self, recipe: Recipe, before: CheckRun) -> None:
-        self._checks = {check.name: check for check in recipe.checks}
+    def __init__(self, lab: Lab, before: CheckRun) -> None:
+        self._lab, self._checks = lab, {check.name: check for check in lab.recipe.checks}
+        self._timeout = min(lab.limits.seconds, seconds_for_tests(before))
         self._seconds = max(MIN_SECONDS, sum(result.seconds for result in before.results))
         self.stop = Event()
 
@@ -68,12 +70,15 @@ class Repeater:
     def alone(self, tree: Tree, seen: dict[Subject, bool], rounds: Rounds) -> Samples:
         def run(check: Step, subjects: Collection[Subject]) -> CheckResult:
             tests = [subject.test for subject in subjects if subject.test]
-            return run_tests(tree, check, tests) if tests else run_checks(tree, [check]).results[0]
+            return run_tests(tree, check, tests, timeout=self._timeout) if tests else self._whole(tree, check)
 
         return self._repeat(run, seen, rounds)
 
     def in_full(self, tree: Tree, seen: dict[Subject, bool], rounds: Rounds) -> Samples:
-        return self._repeat(lambda check, _: run_checks(tree, [check]).results[0], seen, rounds)
+        return self._repeat(lambda check, _: self._whole(tree, check), seen, rounds)
+
+    def _whole(self, tree: Tree, check: Step) -> CheckResult:
+        return run_watched(self._lab, tree, [check]).results[0]
 
     def _repeat(
         self,

@@ -8,10 +8,12 @@ from citriage.experiments import lineage
 from citriage.experiments.probing import Prober, as_targets, case_of, verdict_on
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject, compare, failures
+from citriage.gate.edits import read_edits
 from citriage.gate.inspection import find_changed_tests
 from citriage.gate.judge import judge_change
 from citriage.gate.paths import is_lock, is_manifest, is_test
 from citriage.gate.policy import Policy
+from citriage.gate.side_effects import side_effects
 from citriage.gate.wording import listed
 from citriage.repairs.hunks import Hunk
 from citriage.repairs.model import Proposal
@@ -34,6 +36,8 @@ class Narrowed(Frozen):
     """The commits that the guilty hunks come from."""
     test_looks_outdated: bool = False
     """The culprit changed behaviour on purpose, and updated other tests to match. A person must choose."""
+    after: CheckRun | None = None
+    """All the checks with the proposal made, against which another fix can be compared."""
 
 
 def narrow_revert(
@@ -73,8 +77,9 @@ class _Revert:
             if verdict.verdict != "pass":
                 refusal = next(check.detail for check in verdict.checks if not check.passed)
                 return self._answer(needed, f"Reversing {self._what(needed)} would mend it, but {refusal}.")
-            if not (broken := self._broken_by(needed)):
-                return self._propose(needed)
+            after = self.prober.run_all(self._commit(needed))
+            if not (broken := self._broken_by(after)):
+                return self._propose(needed).but(after=after)
             guards += broken
             if not (wider := self.narrower.fewest(guards)):
                 break
@@ -84,9 +89,11 @@ class _Revert:
     def _commit(self, needed: Sequence[Hunk]) -> str:
         return self.narrower.reversed_on(self.before.commit, needed)
 
-    def _broken_by(self, needed: Sequence[Hunk]) -> list[Subject]:
-        after = self.prober.run_all(self._commit(needed))
-        lost = [shortfall.subject for shortfall in compare(self.before, after, self.targets)]
+    def _broken_by(self, after: CheckRun) -> list[Subject]:
+        caused = side_effects(
+            self.before, after, read_edits(self.repository, self.before.commit, after.commit)
+        )
+        lost = dict.fromkeys(each.subject for each in [*compare(self.before, after, self.targets), *caused])
         # A test that could not run before, and came with the culprit, needs what the revert takes away.
         uncovered = [
             each for result in after.red for each in failures(result) if verdict_on(each, self.before) is None
@@ -152,7 +159,7 @@ class _Revert:
 
     def _what(self, needed: Sequence[Hunk]) -> str:
         def part(culprit: str, count: int) -> str:
-            total = len(self.narrower.hunks[culprit])
+            total = sum(not hunk.moved_to for hunk in self.narrower.hunks[culprit])
             share = f"{count} of the {total} source hunks" if count < total else "the source changes"
             return f"{share} of {lineage.describe(self.repository, culprit)}"
 

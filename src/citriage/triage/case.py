@@ -6,6 +6,7 @@ from threading import Lock
 from citriage import defaults
 from citriage.agents.loop import Agents
 from citriage.checks.model import CheckRun
+from citriage.experiments.history import Searches
 from citriage.frozen import Frozen
 from citriage.state.journal import Journal
 from citriage.triage.collecting import Collected, first_run
@@ -40,7 +41,7 @@ class Case:
 class Stage:
     """A commit under repair: the failing one, or one that already holds fixes."""
 
-    __slots__ = ("case", "checks", "commit", "earlier", "findings", "shared")
+    __slots__ = ("case", "checks", "commit", "earlier", "findings", "searches", "shared")
 
     def __init__(
         self, case: Case, checks: CheckRun, findings: Sequence[Finding] = (), earlier: Sequence["Stage"] = ()
@@ -50,6 +51,7 @@ class Stage:
         """Of all passes so far."""
         self.shared: dict[str, tuple[Lock, list[Attempt]]] = {}
         """By culprit: whose turn it is, and the patches that have passed."""
+        self.searches = Searches()
 
     def then(self, checks: CheckRun, findings: Sequence[Finding]) -> "Stage":
         return Stage(self.case, checks, findings, [*self.earlier, self])

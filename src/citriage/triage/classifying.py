@@ -25,7 +25,7 @@ INSIDE_THE_CODE: tuple[Category, ...] = ("bug", "flake")
 
 def classify(inquiry: Inquiry) -> Failure:
     by_log = as_logged(inquiry)
-    experiments = EXPERIMENTS if inquiry.reproduced else (_flake, _variable)
+    experiments = EXPERIMENTS if inquiry.reproduced else (as_flake, _variable)
     if shown := next(filter(None, (experiment(inquiry, by_log) for experiment in experiments)), None):
         return shown.but(confidence=SHOWN, flaky=inquiry.flakes().flaky)
     open_ = _doubted(inquiry, by_log.but(summary=sentences(by_log.summary, _findings(inquiry))))
@@ -46,7 +46,7 @@ def as_excused(inquiry: Inquiry) -> Failure | None:
     return as_logged(inquiry).but(excused=True, summary=excuse.reasoning) if excuse else None
 
 
-def _flake(inquiry: Inquiry, failure: Failure) -> Failure | None:
+def as_flake(inquiry: Inquiry, failure: Failure) -> Failure | None:
     study = inquiry.flakes()
     if not study.flaky or study.steady:
         return None
@@ -77,7 +77,13 @@ def _source_change(inquiry: Inquiry, failure: Failure) -> Failure | None:
     only_source = history.last_green and not history.manifests_changed
     if not history.culprit or (not only_source and inquiry.dependencies()):
         return None
-    return blamed(inquiry, failure.but(category="bug"))
+    return _seldom_passes(inquiry, failure) or blamed(inquiry, failure.but(category="bug"))
+
+
+def _seldom_passes(inquiry: Inquiry, failure: Failure) -> Failure | None:
+    if inquiry.history().may_be_noise:
+        inquiry.look_again()
+    return as_flake(inquiry, failure)
 
 
 def as_dependency(inquiry: Inquiry, failure: Failure) -> Failure | None:
@@ -86,12 +92,13 @@ def as_dependency(inquiry: Inquiry, failure: Failure) -> Failure | None:
 
 
 EXPERIMENTS: tuple[Callable[[Inquiry, Failure], Failure | None], ...] = (
-    _flake,
+    as_flake,
     _variable,
     _fixable_lint,
     _logged_dependency,
     _source_change,
     as_dependency,
+    _seldom_passes,
 )
 """Cheapest first. The first that explains the failure decides."""
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from citriage.checks.hangs import run_watched
 from citriage.checks.model import CheckRun
-from citriage.checks.running import run_checks
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject
 from citriage.gate.proof import past_flakes
@@ -23,7 +23,7 @@ def first_run(lab: Lab, intake: Intake) -> Collected:
     """Where this machine lacks a service, CI's log is still worth a diagnosis."""
     try:
         with lab.tree(intake.commit) as tree:
-            checks = run_checks(tree, lab.recipe.checks)
+            checks = run_watched(lab, tree, lab.recipe.checks, intake.last_green)
             gaps = [NotRun(name="the toolchain", reason=note) for note in tree.notes]
     except ServiceUnavailable as lack:
         if not intake.reported:

@@ -1,11 +1,12 @@
 """The experiments on one cause. Each is run when first asked for, and stored as a step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from citriage.checks.hangs import seconds_for_tests
 from citriage.checks.model import SETUP, Target
 from citriage.experiments.dependencies.model import DependencyStudy
-from citriage.experiments.flakes import FlakeStudy, study_flake
+from citriage.experiments.flakes import A_SECOND_LOOK, SCREENING, THOROUGHLY, FlakeStudy, study_flake
 from citriage.experiments.history import HistoryStudy, study_history
 from citriage.experiments.variables import MissingVariable, find_missing_variable
 from citriage.experiments.versions import study_dependencies
@@ -22,12 +23,13 @@ T = TypeVar("T")
 
 
 class Inquiry:
-    __slots__ = ("case", "cause", "key", "name", "stage")
+    __slots__ = ("_second_look", "case", "cause", "key", "name", "stage")
 
     def __init__(self, stage: Stage, cause: Cause) -> None:
         self.stage, self.case, self.cause = stage, stage.case, cause
         self.name = next(iter([*cause.failed_tests, *(target.check for target in cause.targets)]), "CI's log")
         self.key = digest(stage.commit, cause.fingerprint, cause.targets)
+        self._second_look: FlakeStudy | None = None
 
     @property
     def reproduced(self) -> bool:
@@ -38,6 +40,11 @@ class Inquiry:
         return self.cause.category == "dependency" or any(
             target.check == SETUP for target in self.cause.targets
         )
+
+    @property
+    def _hangs(self) -> bool:
+        hung = {result.name for result in self.stage.checks.red if result.timed_out}
+        return any(target.check in hung for target in self.cause.targets)
 
     def step(self, name: str, doing: str, kind: Any, compute: Callable[[], T]) -> T:
         """`kind` is the type of the result, which may be None."""
@@ -53,9 +60,24 @@ class Inquiry:
 
         def study() -> FlakeStudy:
             lab, checks = self.case.lab, self.stage.checks
-            return study_flake(lab, self.stage.commit, targets, checks, thorough=not self.reproduced)
+            return study_flake(
+                lab, self.stage.commit, targets, checks, SCREENING if self.reproduced else THOROUGHLY
+            )
 
-        return self.step("flakes", "running it again", FlakeStudy, study)
+        return self._second_look or self.step("flakes", "running it again", FlakeStudy, study)
+
+    def look_again(self, passed: Sequence[str] = ()) -> None:
+        """For a failure that was taken for steady and then acted otherwise. May change what `flakes` says."""
+
+        def study() -> FlakeStudy:
+            lab, stage = self.case.lab, self.stage
+            return study_flake(
+                lab, stage.commit, self.cause.targets, stage.checks, A_SECOND_LOOK, passed=passed
+            )
+
+        found = self.step(f"second-look-{digest(passed)}", "running it many times", FlakeStudy, study)
+        if found.flaky and not found.steady:
+            self._second_look = found
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -86,18 +108,23 @@ class Inquiry:
 
         return (
             self.step("formatting", "trying the repository's fixers", Proposal | None, propose)
-            if checks
+            if checks and not self._hangs
             else None
         )
 
     def history(self) -> HistoryStudy:
-        def study() -> HistoryStudy:
+        def study(siblings: Sequence[HistoryStudy]) -> HistoryStudy:
             lab, green = self.case.lab, self.case.intake.last_green
             return study_history(
-                lab, self.stage.commit, self.targets, last_green=green, seen=self.stage.checks
+                lab,
+                self.stage.commit,
+                self.targets,
+                last_green=green,
+                seen=self.stage.checks,
+                siblings=siblings,
             )
 
-        return self.step("history", "bisecting", HistoryStudy, study)
+        return self.step("history", "bisecting", HistoryStudy, lambda: self.stage.searches.run(study))
 
     def dependencies(self) -> DependencyStudy | None:
         green = self.case.intake.last_green or (
@@ -113,6 +140,7 @@ class Inquiry:
                 last_green=green,
                 passing_log=intake.passing_log,
                 keep=intake.keep,
+                timeout=seconds_for_tests(self.stage.checks) if self._hangs else None,
             )
 
         return self.step("dependencies", "comparing versions", DependencyStudy | None, study)

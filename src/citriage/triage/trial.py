@@ -1,6 +1,6 @@
 """A specialist's attempts at one failure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 
@@ -8,13 +8,18 @@ from citriage.agents.skeptic import with_second_opinion
 from citriage.checks.model import Target
 from citriage.errors import StateError
 from citriage.frozen import digest
+from citriage.gate.comparison import Shortfall
 from citriage.gate.judge import judge
 from citriage.gate.model import Verdict
+from citriage.gate.proof import NO_LUCK, advice_on
+from citriage.gate.side_effects import spared_by
+from citriage.gate.wording import listed
 from citriage.logs.redact import redact
 from citriage.repairs.model import Proposal
 from citriage.sandbox import Cancelled
 from citriage.text import sentences
 from citriage.triage import handover
+from citriage.triage.classifying import SHOWN, as_flake, as_logged
 from citriage.triage.finding import Attempt, Finding
 from citriage.triage.inquiry import Inquiry
 from citriage.triage.memory import patch_identity
@@ -45,12 +50,14 @@ class Trial:
         self.failure = self.failure.but(summary=sentences(self.failure.summary, redact(sentence)))
 
     def submit(self, proposal: Proposal, *, second_opinion: bool = True) -> bool:
-        """Puts a patch to the gate. False where it is refused."""
+        """Puts a patch to the gate. False where it is refused, and another may be worth trying."""
         inquiry = self.inquiry
         verdict = self._known_refusal(proposal) or self._judged(proposal, second_opinion)
         self.attempts.append(Attempt(base=inquiry.stage.commit, proposal=proposal, verdict=verdict))
         inquiry.case.log.note(self.name, fix=proposal.title, gate=verdict.verdict)
-        return not self.attempts[-1].refused
+        if self.attempts[-1].refused and self._acts_by_chance(proposal, verdict):
+            self._reconsider(verdict.flaky)
+        return not self.attempts[-1].refused or self.failure.outcome == "flaky"
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -80,6 +87,33 @@ class Trial:
             failure = failure.with_outcome("escalated", *handover.next_steps(self.inquiry, failure))
         return Finding(failure=failure, targets=self.targets, accepted=accepted)
 
+    def _acts_by_chance(self, proposal: Proposal, verdict: Verdict) -> bool:
+        """The targets passed and then failed: at the gate, or first in the experiment that made the patch."""
+        if verdict.after and verdict.after.state(self.targets) == "red":
+            return proposal.method in ("revert", "pin", "lock")
+        return any(check.name == NO_LUCK and not check.passed for check in verdict.checks)
+
+    def _reconsider(self, passed: Sequence[str]) -> None:
+        self.inquiry.look_again(passed)
+        if flake := as_flake(self.inquiry, as_logged(self.inquiry)):
+            tests = self.inquiry.flakes().flaky
+            flake = flake.but(confidence=SHOWN, flaky=tests)
+            self.failure = flake.with_outcome("flaky", f"See it fail: {tests[0].command}")
+
+    def _against_the_revert(self, verdict: Verdict) -> Verdict:
+        """What still fails was only uncovered if it fails with the narrow revert too."""
+        if verdict.verdict != "pass" or not verdict.after or verdict.after.green:
+            return verdict
+        narrowed = self.inquiry.narrowed() if self.failure.category == "bug" else None
+        if not (narrowed and narrowed.after):
+            return verdict
+        caused = list(spared_by(narrowed.after, self.inquiry.stage.checks, verdict.after))
+        if not caused:
+            return verdict
+        detail = f"{listed(caused)} fails anew with the patch, and passes with a revert of the culprit"
+        advice = advice_on(Shortfall(caused[0], "fails because of the patch"), verdict.after)
+        return verdict.then(Verdict.refuse("nothing else broken", detail, advice))
+
     def _known_refusal(self, proposal: Proposal) -> Verdict | None:
         identity = patch_identity(proposal.patch)
         if rejection := self.inquiry.case.memory.rejection(proposal.patch):
@@ -105,7 +139,7 @@ class Trial:
                 lab, policy, stage.commit, candidate, proposal.kind, before=before, targets=self.targets
             )
             if case.agents and proposal.method == "model" and second_opinion:
-                return with_second_opinion(case.agents, verdict, proposal.patch)
+                return with_second_opinion(case.agents, self._against_the_revert(verdict), proposal.patch)
             return verdict
 
         return inquiry.step(

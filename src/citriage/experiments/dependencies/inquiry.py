@@ -25,13 +25,15 @@ class Inquiry:
     last_green: str | None
     passing_log: str | None
     keep: frozenset[str]
+    timeout: float | None = None
+    """For each run of the targets, where they hang."""
     _outcomes: dict[str, Outcome] = field(default_factory=dict)
     _releases: dict[str, list[str]] = field(default_factory=dict)
 
     def outcome_of(self, commit: str) -> Outcome:
         if commit not in self._outcomes:
             with self.lab.tree(commit) as tree:
-                self._outcomes[commit] = observe(tree, self.project.recipe, self.targets)
+                self._outcomes[commit] = observe(tree, self.project.recipe, self.targets, self.timeout)
         return self._outcomes[commit]
 
     def releases(self, name: str) -> list[str]:

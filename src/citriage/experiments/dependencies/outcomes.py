@@ -34,8 +34,8 @@ class Outcome:
         return self.green or self.advances
 
 
-def observe(tree: Tree, recipe: Recipe, targets: Sequence[Target]) -> Outcome:
-    run = run_targets(tree, recipe, targets)
+def observe(tree: Tree, recipe: Recipe, targets: Sequence[Target], timeout: float | None = None) -> Outcome:
+    run = run_targets(tree, recipe, targets, timeout=timeout)
     messages = [case.message for result in run.red for case in (result.tests or {}).values() if case.message]
     output = "\n".join([*messages, *(result.output for result in run.red)])
     errors = frozenset(cause.fingerprint for cause in find_causes(run))

@@ -40,7 +40,7 @@ class Trials(ExitStack):
         project, installed = self._inquiry.project, self._inquiry.installed
         if not project.swap(tree, pins, installed):
             return Outcome(installs=False)
-        outcome = observe(tree, _keeping_swaps(project), self._inquiry.targets)
+        outcome = observe(tree, _keeping_swaps(project), self._inquiry.targets, self._inquiry.timeout)
         return (
             replace(outcome, moved=differences(installed, project.installed(tree)))
             if outcome.cures
