@@ -1,5 +1,6 @@
 import pytest
 
+from citriage.experiments.sampling import Effort
 from support.labs import LENT
 
 
@@ -7,6 +8,8 @@ from support.labs import LENT
 def run(prefect, monkeypatch):
     """Runs the real flow on a repository, with the scripted model if one is given."""
     from citriage.flows.triage import triage
+
+    monkeypatch.setattr("citriage.triage.inquiry.A_SECOND_LOOK", Effort(least=1, most=1, seconds=60))
 
     def run_flow(repo, claude=None, **parameters):
         with monkeypatch.context() as patched:
