@@ -1,13 +1,17 @@
 """`citriage build` on large and on uneven graphs of plain commands."""
 
+import argparse
 import json
 import os
 import random
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 from bench.figures import Figure, conclude, scratch
 from citriage.plans.plan import Plan, Task
@@ -37,19 +41,28 @@ def layered(size: int) -> Plan:
     return Plan(tasks=tuple(map(task, names, above)))
 
 
-def uneven(scale: int) -> tuple[Plan, float]:
-    """Six chains of four tasks of 1 to 12 times `scale` seconds, and the least time that any order could take."""
-    pick = random.Random(7)
-    chains = [[scale * pick.choice([1, 2, 3, 10, 12]) for _ in range(4)] for _ in range(6)]
-    tasks = [
-        task(f"c{chain}-{step}", [f"c{chain}-{step - 1}"] if step else [], f"sleep {seconds}")
-        for chain, lengths in enumerate(chains)
-        for step, seconds in enumerate(lengths)
-    ]
-    return Plan(tasks=tuple(tasks)), max(*map(sum, chains), sum(map(sum, chains)) / PARALLEL)
+# What task number `n` of 24 needs, and the seed of each plan.
+SHAPES: dict[str, tuple[Callable[[int, random.Random], list[int]], int]] = {
+    "chains": (lambda n, _: [n - 1] if n % 4 else [], 7),
+    "layers": (lambda n, pick: pick.sample(range(n - n % 6 - 6, n - n % 6), 2) if n >= 6 else [], 8),
+    "tree": (lambda n, pick: [pick.randrange(n)] if n >= 4 else [], 9),
+}
+
+
+def uneven(shape: str) -> tuple[Plan, float]:
+    """24 tasks of 1 to 12 seconds, and the least time that any order could take."""
+    needs_of, seed = SHAPES[shape]
+    pick, tasks, lengths, earliest_ends = random.Random(seed), [], [], []
+    for number in range(24):
+        lengths.append(pick.choice([1, 2, 3, 10, 12]))
+        needs = needs_of(number, pick)
+        earliest_ends.append(lengths[-1] + max((earliest_ends[need] for need in needs), default=0))
+        tasks.append(task(f"t{number}", [f"t{need}" for need in needs], f"sleep {lengths[-1]}"))
+    return Plan(tasks=tuple(tasks)), max(*earliest_ends, sum(lengths) / PARALLEL)
 
 
 def wave_by_wave(plan: Plan) -> Plan:
+    """The same tasks on the same engine, each waiting for the whole wave before its own."""
     waves = plan.waves()
     barrier = {
         name: tuple(earlier) for earlier, wave in zip([[], *waves], waves, strict=False) for name in wave
@@ -57,11 +70,16 @@ def wave_by_wave(plan: Plan) -> Plan:
     return Plan(tasks=tuple(each.but(needs=barrier[each.id]) for each in plan.tasks))
 
 
-def command_for(folder: Path, plan: Plan) -> list[str]:
+def place_for(folder: Path, plan: Plan) -> Path:
     place = folder / f"build-{next(_folders)}"
-    repo = Repo(place / "repo", {"README.md": "A build."})
+    Repo(place / "repo", {"README.md": "A build."})
     (place / "plan.toml").write_text(plan.as_toml())
-    return ["build", "--plan", f"{place}/plan.toml", "--repository", str(repo.path), "--yes", "--json"]
+    return place
+
+
+def command_for(folder: Path, plan: Plan) -> list[str]:
+    place = place_for(folder, plan)
+    return ["build", "--plan", f"{place}/plan.toml", "--repository", f"{place}/repo", "--yes", "--json"]
 
 
 def built(command: list[str]) -> tuple[float, dict]:
@@ -93,31 +111,49 @@ def killed_halfway(command: list[str], size: int) -> dict[str, str]:
     return proven
 
 
-def against_the_bound(folder: Path, scale: int) -> Figure:
-    plan, bound = uneven(scale)
-    eager, waved = (built(command_for(folder, each))[0] for each in (plan, wave_by_wave(plan)))
-    baseline = f"{eager:.1f} s against {bound:.1f} s; wave by wave {waved:.1f} s"
-    return Figure(
-        f"tasks of {scale} to {12 * scale} s, against the bound", eager / bound, "<=", 1.25, baseline
+def against_the_bound(folder: Path, shape: str) -> list[Figure]:
+    """The figure is of a first build, which knows no task's length. One on the next commit knows them all."""
+    plan, bound = uneven(shape)
+    command = command_for(folder, plan)
+    first, report = built(command)
+    Repo(Path(command[command.index("--repository") + 1])).commit("Go on")
+    second, again = built(command)
+    assert not set(commits(report).values()) & set(commits(again).values())
+    waved = built(command_for(folder, wave_by_wave(plan)))[0]
+    baseline = f"{first:.1f} s against {bound:.1f} s; wave by wave {waved:.1f} s; built again {second:.1f} s"
+    return [Figure(f"uneven {shape}, against the bound", first / bound, "<=", 1.25, baseline)]
+
+
+def growth(folder: Path) -> list[Figure]:
+    one, small, large = (
+        median(built(command_for(folder, layered(size)))[0] for _ in range(rounds))
+        for size, rounds in ((1, 3), (57, 3), (570, 1))
     )
+    each_small, each_large = (small - one) / 56, (large - one) / 569
+    each = f"{each_large * 1000:.0f} ms against {each_small * 1000:.0f} ms; {large:.0f} s in all"
+    return [Figure("time for each task, 570 tasks against 57", each_large / each_small, "<=", 1.25, each)]
+
+
+def resuming(folder: Path) -> list[Figure]:
+    command = command_for(folder, layered(570))
+    before, after = killed_halfway(command, 570), commits(built(command)[1])
+    redone = sum(after[name] != commit for name, commit in before.items())
+    return [
+        Figure("tasks proven after a kill and a resume", len(after), "==", 570, f"{len(before)} before the kill"),
+        Figure("proven tasks done again", redone, "==", 0),
+    ]  # fmt: skip
 
 
 def main() -> None:
+    parts = {"growth": growth, "resuming": resuming}
+    parts |= {shape: partial(against_the_bound, shape=shape) for shape in SHAPES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    chosen = parser.parse_args().only or parts
     with scratch() as folder, PrefectServer():
         built(command_for(folder, layered(1)))  # warms the server
-        one, small, large = (built(command_for(folder, layered(size)))[0] for size in (1, 57, 570))
-        each_small, each_large = (small - one) / 56, (large - one) / 569
-        command = command_for(folder, layered(570))
-        before, after = killed_halfway(command, 570), commits(built(command)[1])
-        uneven_figures = [against_the_bound(folder, scale) for scale in (1, 3)]
-    each = f"{each_large * 1000:.0f} ms against {each_small * 1000:.0f} ms; {large:.0f} s in all"
-    redone = sum(after[name] != commit for name, commit in before.items())
-    conclude([
-        Figure("time for each task, 570 tasks against 57", each_large / each_small, "<=", 1.25, each),
-        Figure("tasks proven after a kill and a resume", len(after), "==", 570, f"{len(before)} before the kill"),
-        Figure("proven tasks done again", redone, "==", 0),
-        *uneven_figures,
-    ])  # fmt: skip
+        figures = [figure for part in chosen for figure in parts[part](folder)]
+    conclude(figures)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What `citriage run` adds on a green repository, beside an empty Prefect flow and the checks themselves."""
 
+import json
 import os
 import subprocess
 import sys
@@ -22,8 +23,8 @@ SIZES = {"20 files, 100 tests": 10, "1,000 files, 5,000 tests": 500}
 _clones = count()
 
 
-def project(folder: Path, modules: int) -> Repo:
-    files = {"citriage.toml": f'setup = ["{SETUP}"]\n[checks]\ntest = "{CHECK}"\n'}
+def project(folder: Path, modules: int, setup: str = SETUP, check: str = CHECK) -> Repo:
+    files = {"citriage.toml": f'setup = {json.dumps([setup] if setup else [])}\n[checks]\ntest = "{check}"\n'}
     files["pytest.ini"] = "[pytest]\npythonpath = src\n"
     for module in range(modules):
         files[f"src/part{module}.py"] = f"def add(x):\n    return x + {module}\n"
@@ -45,8 +46,8 @@ def own_checks(repo: Repo) -> float:
     return seconds(lambda: subprocess.run(call, cwd=clone, check=True, capture_output=True))
 
 
-def empty_flow(folder: Path) -> None:
-    environment = os.environ | {"PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180"}
+def empty_flow(folder: Path, **settings: str) -> None:
+    environment = os.environ | settings | {"PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180"}
     subprocess.run(
         [sys.executable, "-c", EMPTY_FLOW], cwd=folder, env=environment, check=True, capture_output=True
     )
