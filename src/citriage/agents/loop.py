@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from citriage.agents import prices
 from citriage.agents.budget import Budget, Cost
 from citriage.agents.model import Json, Model, ModelFault, NoAnswer, Reply
 from citriage.agents.role import Role, load_role
@@ -90,6 +89,8 @@ class Agents:
         return turn
 
     def _buy(self, key: str, node: str, request: Json) -> Turn:
+        from citriage.agents import prices  # a run with no key need not load them
+
         for attempt in count(1):
             with self.budget.reserve(node, prices.worst_case(request)) as settle:
                 try:

@@ -7,7 +7,6 @@ import frontmatter
 from pydantic import PositiveInt, ValidationError
 from yaml import YAMLError
 
-from citriage.agents.prices import check_priced
 from citriage.errors import InputError
 from citriage.frozen import Frozen
 from citriage.home import home
@@ -32,6 +31,8 @@ class Role(Frozen):
 
 def load_role(name: str) -> Role:
     """The operator's file of the same name overrides ours, setting by setting."""
+    from citriage.agents.prices import check_priced  # a run with no key need not load them
+
     files = [folder / f"{name}.md" for folder in (BUILT_IN, home() / "agents")]
     settings: dict[str, object] = {}
     for file in filter(Path.exists, files):

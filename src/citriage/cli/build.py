@@ -22,6 +22,7 @@ from citriage.plans.board import BuildReport
 from citriage.plans.order import Delivery, Order, keep_order, order_for
 from citriage.plans.plan import Plan, read_plan, read_users_file
 from citriage.recipe.model import Step
+from citriage.sandbox.toolbox import survey_in_background
 from citriage.workspace.repository import Repository
 
 COLOURS = {
@@ -78,6 +79,7 @@ def _local_order(options: argparse.Namespace, request: str, plan: Plan | None) -
         Step(name="plan", command=line) for task in (plan.tasks if plan else ()) for line in task.commands
     ]
     sandbox_for(order.recipe.but(checks=(*order.recipe.checks, *steps)), options)
+    survey_in_background(order.recipe)
     return order
 
 

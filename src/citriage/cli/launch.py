@@ -1,7 +1,6 @@
 """Prepares this process to run a flow. Nothing here may follow the first import of Prefect."""
 
 import atexit
-import gc
 import os
 import secrets
 import signal
@@ -43,11 +42,8 @@ def connect() -> str:
     embedded = not (os.environ.get("PREFECT_API_URL") or _profile_url())
     if embedded:
         _start_embedded()
-    gc.disable()  # loading Prefect makes only objects that stay
     from prefect.client.orchestration import get_client
 
-    gc.freeze()
-    gc.enable()
     with get_client(sync_client=True, httpx_settings={"timeout": START_SECONDS}) as client:
         try:
             client.hello()

@@ -1,7 +1,9 @@
 """Picks the command, loads only its module, and turns errors into exit statuses."""
 
 import argparse
+import atexit
 import errno
+import gc
 import importlib
 import signal
 import sys
@@ -27,6 +29,7 @@ COMMANDS = {
     "demo": "repair a small broken repository, with no key",
 }
 INTERRUPTED = 128 + signal.SIGINT
+COLLECT_EVERY = 100_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -35,6 +38,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Loading makes only objects that stay, and looking them over again and again takes a tenth of a run.
+    gc.set_threshold(COLLECT_EVERY)
+    atexit.register(gc.freeze)
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:

@@ -14,6 +14,7 @@ from citriage.cli.storage import open_store
 from citriage.errors import InputError
 from citriage.hosting.targets import Target, hosted_target, refuse_local_options
 from citriage.operator import MODES, Mode, has_operator_file, operator_for, pin_operator_file
+from citriage.sandbox.toolbox import survey_in_background
 from citriage.triage.intake import keep_intake, local_intake
 from citriage.workspace.repository import Repository
 
@@ -54,6 +55,7 @@ def _local(options: argparse.Namespace) -> dict[str, Any]:
     repository = Repository.open(Path(options.target))
     intake = local_intake(repository, options.log, options.passing, options.last_green)
     sandbox_for(intake.recipe, options)
+    survey_in_background(intake.recipe)
     connect()
     return {"target": repository.origin, "stored": keep_intake(open_store(), intake)}
 

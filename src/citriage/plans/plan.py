@@ -115,11 +115,11 @@ def read_plan(path: Path) -> Plan:
 
 def read_users_file(path: Path) -> str:
     try:
-        with path.open("rb") as file:  # it may be a pipe, which has no size
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
+        with path.open(encoding="utf-8-sig") as file:  # it may be a pipe, which has no size
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text.encode()) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than {MAX_FILE_BYTES // 2**20} MiB")
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return text
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:

@@ -75,10 +75,11 @@ def needed_by(folders: Iterable[Path]) -> list[Path]:
 def outermost(paths: Iterable[Path]) -> list[Path]:
     """Without what is visible anyway, what lies in another of them, and what would show too much."""
     private = (Path.home(), home(), *map(Path, ("/tmp", "/run", "/etc", "/var", "/usr/local/etc")))
-    kept: list[Path] = []
-    for path in sorted(set(paths)):
-        is_covered = any(path.is_relative_to(other) for other in (*SYSTEM, *kept[-1:]))
-        if not is_covered and not any(secret.is_relative_to(path) for secret in private):
+    too_much = {folder for secret in private for folder in (secret, *secret.parents)}
+    shown, kept = set(SYSTEM), []
+    for path in sorted(set(paths) - too_much):
+        if shown.isdisjoint([path, *path.parents]):
+            shown.add(path)
             kept.append(path)
     return kept
 

@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from shlex import quote
 
-from citriage.errors import InputError
+from citriage.errors import CitriageError, InputError
 from citriage.recipe.model import Recipe
 from citriage.sandbox import programs, python, services, versions
 
@@ -135,6 +137,16 @@ class Toolbox:
             shutil.copy(self.rustup / "settings.toml", private)
             for toolchain in self.rustup.glob("toolchains/*"):
                 (private / "toolchains" / toolchain.name).symlink_to(toolchain)
+
+
+def survey_in_background(recipe: Recipe) -> None:
+    """Asks the toolchains about themselves while the caller does something else. Their answers are cached."""
+
+    def survey() -> None:
+        with suppress(CitriageError, OSError):  # a lab raises it again
+            Toolbox(recipe).visible()
+
+    threading.Thread(target=survey, daemon=True).start()
 
 
 def without_result_caches(variables: dict[str, str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ from citriage.workspace.patches import PatchError
 
 __all__ = ["BranchExists", "Change", "Conflict", "Entry", "GitError", "PatchError", "Repository"]
 
-ABSENT, PLAIN, EXECUTABLE, LINK, SUBMODULE = "000000", "100644", "100755", "120000", "160000"
+PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
