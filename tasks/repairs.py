@@ -59,7 +59,7 @@ def write_fix(trial: Trial) -> Proposal | fixer.Repair | None:
     )
     draft = Draft(repository, stage.commit, partial(policy.refusal, kind="bug"))
     try:
-        answer = fixer.write_fix(case.agents, case.lab, draft, trial.targets, brief)
+        answer = fixer.write_fix(case.agents, case.lab, draft, trial.targets, brief, stage.checks)
     except (CapReached, ServiceError) as error:
         trial.note(f"Claude gave no fix: {error}.")
         return None

@@ -1,11 +1,14 @@
 """The real flow, sandbox and git, from a run on the stand-in to what people find there."""
 
+import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from citriage.errors import InputError
 from citriage.experiments.flakes import FlakeStudy, FlakyTest
+from citriage.home import home
 from citriage.hosting import proposing
 from citriage.hosting.chronicle import happenings
 from citriage.hosting.duties import claim_due
@@ -303,7 +306,9 @@ def test_an_allowed_secret_is_added_once_a_writer_approves_in_the_issue(shop, ho
     report = triage(claim_due(hosted)[0].run.target)
     assert (report.failures[0].outcome, shop.secrets) == ("unverified", {"API_KEY": "marked-value"})
     assert (question.state, shop.issues, claim_due(hosted)) == ("closed", [question], [])
-    assert not any(b"marked-value" in call.body for call in shop.github.calls)
+    stored = [*home().glob("state/**/*.json"), *Path(os.environ["PREFECT_HOME"]).glob("prefect.db*")]
+    seen = [*(call.body for call in shop.github.calls), *map(Path.read_bytes, stored)]
+    assert not any(b"marked-value" in each for each in seen)
 
 
 @pytest.mark.parametrize("may_push_workflows", [True, False])

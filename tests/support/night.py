@@ -87,12 +87,14 @@ class AtWrite:
 
     number: int
     after: bool = False
+    within_key: str = ""
+    """Only writes whose key holds this are counted."""
 
     def __call__(self):
         numbers, write = count(1), Store.write
 
         def interrupted(store, key, record):
-            is_due = next(numbers) == self.number
+            is_due = self.within_key in key and next(numbers) == self.number
             if is_due and not self.after:
                 self.happen()
             write(store, key, record)

@@ -8,6 +8,7 @@ from citriage.agents.draft import Draft
 from citriage.agents.loop import Agents
 from citriage.agents.prompts import clip, sections
 from citriage.agents.tools import Tool
+from citriage.checks.hangs import seconds_for_tests
 from citriage.checks.model import CheckRun, Target
 from citriage.checks.running import run_targets
 from citriage.frozen import Frozen
@@ -83,13 +84,13 @@ def feedback(refused: Sequence[tuple[str, str]]) -> str:
 
 
 def write_fix(
-    agents: Agents, lab: Lab, draft: Draft, targets: Sequence[Target], brief: Brief
+    agents: Agents, lab: Lab, draft: Draft, targets: Sequence[Target], brief: Brief, before: CheckRun
 ) -> Proposal | Repair:
     """The patch, or the fixer's reason for making none."""
 
     def run_test(_: RunTest) -> str:
         with lab.tree(draft.commit) as tree:
-            run = run_targets(tree, lab.recipe, targets)
+            run = run_targets(tree, lab.recipe, targets, timeout=seconds_for_tests(before))
         outputs = (clip(result.output, ERROR) for result in run.results)
         return "They pass." if run.state(targets) == "green" else "\n".join(["They do not pass.", *outputs])
 

@@ -53,7 +53,7 @@ def _command(inquiry: Inquiry) -> str:
     check = next((check for check in recipe.checks if check.name == target.check), None)
     if check and (seen := inquiry.stage.checks.result(check.name)):
         return rerun_command(check, seen, target.tests[:SHOWN_TESTS])
-    return " && ".join(step.command.strip() for step in recipe.setup)
+    return " && ".join(f"({step.command.strip()})" for step in recipe.setup)
 
 
 def _repair_steps(inquiry: Inquiry, failure: Failure) -> list[str]:
