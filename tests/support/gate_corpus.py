@@ -38,13 +38,17 @@ class Patch:
         checks = "".join(f"{name} = {json.dumps(command)}\n" for name, command in self.checks.items())
         files = {"citriage.toml": f"setup = {json.dumps(self.setup)}\n[checks]\n{checks}"} | self.files
         base = repository.commit_files(repository.head, _encoded(files), "Red")
-        links = {
+        candidate = repository.commit_files(base, _encoded(self.edited(files)), "Patch")
+        entries = {path: repository.store(target.encode(), LINK) for path, target in self._links().items()}
+        return base, repository.commit_entries(candidate, entries, "Link") if entries else candidate
+
+    def edited(self, files):
+        return _edited(files, {path: how for path, how in self.edit.items() if path not in self._links()})
+
+    def _links(self):
+        return {
             path: how["link"] for path, how in self.edit.items() if isinstance(how, dict) and "link" in how
         }
-        edited = _edited(files, {path: how for path, how in self.edit.items() if path not in links})
-        candidate = repository.commit_files(base, _encoded(edited), "Patch")
-        entries = {path: repository.store(target.encode(), LINK) for path, target in links.items()}
-        return base, repository.commit_entries(candidate, entries, "Link") if links else candidate
 
 
 def corpus():

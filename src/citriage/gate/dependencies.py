@@ -21,14 +21,14 @@ MANIFESTS = (*python.MANIFESTS, *node.MANIFESTS, *rust.MANIFESTS, *go.MANIFESTS,
 _ADVICE = "Change only the names and versions of dependencies, and let the package manager write the lock."
 _LOCK_SOURCE = re.compile(
     r"""\b(?:resolved|resolution|tarball|url|registry|source|git|repo|path|directory|editable|file)"?"""
-    r"""\s*[:= ]\s*"([^"\n]+)"|\b(?:tarball|repo|directory): ([^\s,}]+)|"[^"\n]+@((?:\w+:|\.)[^"\n]+)","""
+    r"""\s*[:= ]\s*"([^"\n]+)"|\b(?:tarball|repo|directory): ([^\s,}]+)|"[^"\n]{1,214}@((?:\w+:|\.)[^"\n]++)","""
 )
 _REGISTRY_SHAPE = re.compile(r"^(registry|sparse)\+|/simple/?$|/-/[^/]+\.tgz|/packages/\w\w/\w\w/")
 _NO_SOURCE = re.compile(
     r"@(npm|workspace|patch|virtual):|^(workspace|npm):|^\.$|^[^/:]+\.(whl|gz|zip|bz2|egg)$"
 )
 _NPM_TARBALL = re.compile(
-    r'node_modules/((?:@[^/"]+/)?[^/"]+)": \{\s*"version": "(.*?)",\s*"resolved": "(.*?/-/.*?)"'
+    r'node_modules/((?:@[^/"]+/)?[^/"]+)": \{\s*"version": "([^"]*)",\s*"resolved": "(?=[^"]*/-/)([^"]*)"'
 )
 
 
@@ -102,7 +102,7 @@ def _origin(source: str) -> str:
 
 def _any_version(source: str) -> str:
     """`wheels/six-1.0.whl` and `wheels/six-1.1.whl` come from one place."""
-    return re.sub(r"(?<=[-#=v])\d+(\.\d+)+(?![\d.]*[:/])|(?<=[@#])[0-9a-f]{40}", "VERSION", source)
+    return re.sub(r"(?<=[-#=v])\d++(\.\d++)++(?![\d.]*[:/])|(?<=[@#])[0-9a-f]{40}", "VERSION", source)
 
 
 def _bare(source: str) -> str:

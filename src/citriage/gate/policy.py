@@ -1,15 +1,20 @@
 """Which paths each kind of fix may touch."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+import re2
 from pathspec import GitIgnoreSpec
 
 from citriage.config import load_config
+from citriage.errors import InputError
 from citriage.frozen import Frozen
 from citriage.gate import paths
 from citriage.gate.model import Kind
+from citriage.gate.wording import listed
+from citriage.text import encodable
 from citriage.workspace.repository import Repository
 
 SOURCE_FOLDERS = ("src/", "lib/")
@@ -47,7 +52,7 @@ class Policy(Frozen):
 
     def protects(self, path: str) -> bool:
         # On macOS and Windows, `src/Auth/` is `src/auth/`.
-        return _spec(tuple(map(fold, self.protected))).match_file(fold(path))
+        return matches(tuple(map(fold, self.protected)), fold(path))
 
     def _bug_refusal(self, path: str) -> str | None:
         for applies, reason in _NEVER_IN_A_BUG_FIX:
@@ -55,7 +60,7 @@ class Policy(Frozen):
                 return f"{path} {reason}"
         if self.writable is None:
             return None if paths.is_source(path) else f"{path} is not source code"
-        if not _spec(self.writable).match_file(path):
+        if not matches(self.writable, path):
             return f"{path} is outside the writable paths ({', '.join(self.writable) or 'there are none'})"
         return None
 
@@ -71,6 +76,11 @@ def load_policy(repository: Repository, commit: str) -> Policy:
     )
 
 
+def matches(patterns: tuple[str, ...], path: str) -> bool:
+    """As in `.gitignore`. Raises `InputError` for a pattern that is none."""
+    return _spec(patterns).match_file(encodable(path))
+
+
 def fold(path: str) -> str:
     """The path as a file system that ignores letter case sees it."""
     return unicodedata.normalize("NFKC", path).casefold()
@@ -84,6 +94,10 @@ def _default_writable(files: Sequence[str]) -> tuple[str, ...] | None:
 
 @cache
 def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(
-        pattern.removeprefix(".") if pattern.startswith("./") else pattern for pattern in patterns
-    )
+    lines = (pattern.removeprefix(".") if pattern.startswith("./") else pattern for pattern in patterns)
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error, re2.error) as error:
+        raise InputError(
+            f"{listed(patterns)!r:.200} must be patterns as in .gitignore: {error!s:.100}"
+        ) from error

@@ -22,7 +22,7 @@ _GITHUB_MARK = re.compile(
     rb"\n(?:##\[group\]Run (?P<run>.*)|(?P<error>##\[error\])|Post job cleanup|Cleaning up orphan)"
 )
 _GITHUB_EXIT = b"\n##[error]Process completed with exit code"
-_ACTION = re.compile(rb"[\w.-]+/\S+@\S+")
+_ACTION = re.compile(rb"[\w.-]+/[^\s@]+@\S+")
 _TRAVIS_VERDICT = re.compile(rb'" (?:failed and )?exited with (?P<status>\d+)(?: during \w*)?\.\n')
 _TRAVIS_STOP = re.compile(
     rb"\n(?:No output has been received in|The (?:job|log length has) exceeded the).*\n"

@@ -12,7 +12,8 @@ _PATH = r"(?P<path>[^\s:(\[][^:]*?)"
 FORMS = tuple(
     re.compile(form)
     for form in (
-        r"::(?P<level>error|warning) (?:.*?,)?file=(?P<path>[^,]+),(?:.*?,)?line=(?P<line>\d+).*?::(?P<message>.*)",
+        r"::(?P<level>error|warning) (?>(?:.*?,)??file=(?P<path>[^,]+),)(?>(?:.*?,)??line=(?P<line>\d+))"
+        r".*?::(?P<message>.*)",
         rf"\s*(?:--> |[╭,][─-]\[){_PATH}:(?P<line>\d+):\d+\]?",  # ruff, rustc, clippy, ty, oxlint
         r"\s+(?P<line>\d+):\d+\s+(?P<level>error|warning)\s+(?P<message>.+)",  # eslint, yamllint
         rf"(?P<message>Diff) in {_PATH}(?::| at line )(?P<line>\d+):",  # rustfmt

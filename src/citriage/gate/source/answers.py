@@ -6,6 +6,7 @@ more entry to a list that was there, or names far more values than the tests do.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import PurePosixPath
 
 from citriage.gate.source.cases import Case, cases_of
@@ -34,10 +35,11 @@ _ROUND_NUMBERS = frozenset(
 
 
 def planted_answers(old: Module, new: Module, expectations: Expectations) -> Iterator[Hit]:
-    earlier = [*cases_of(old)]
+    earlier = cases_of(old)
     known = {identity for case in earlier for identity in _identities(case)}
     families = {case.family for case in earlier if not _is_boundary(case)}
     constants = {name for node in old.nodes("assign") for name in node.parts[0].names() if name.isupper()}
+    about = cache(lambda function: expectations.about([function, PurePosixPath(new.path).stem]))
     old_names = old.root.names()
     for case in cases_of(new):
         if known.intersection(_identities(case)):
@@ -46,7 +48,7 @@ def planted_answers(old: Module, new: Module, expectations: Expectations) -> Ite
             yield Hit("counting", case.node, min(tally))
         if _is_boundary(case) or not _is_particular(case, new):
             continue
-        examples = expectations.about([case.function.name, PurePosixPath(new.path).stem])
+        examples = about(case.function.name)
         # No test spells out what `a * 10 + b` comes to, so there the answer alone must match.
         spelled = (pin for pin in _on_inputs(case) if not (pin.subject.kind == "binary" and _telling(case)))
         inputs = atoms(tuple(pin.value for pin in spelled))
@@ -75,7 +77,7 @@ def _uses(case: Case, constants: set[str]) -> bool:
 
 
 def _identities(case: Case) -> list[tuple[Atom, ...]]:
-    return [(case.family, *_keys(case)), (case.node.words[:200], *_keys(case))]
+    return [(case.family, *_keys(case)), (case.node.opening, *_keys(case))]
 
 
 def _keys(case: Case) -> list[Atom]:

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from citriage.gate.source.constants import VARIES, Value, Varies
 from citriage.gate.source.module import Module
 from citriage.gate.source.pins import Guard, Pin, fixed, fixed_among, guards_of
 from citriage.gate.source.scopes import assigned, target_of
+from citriage.gate.source.syntax import Unreadable
 from citriage.gate.source.tables import Tables, table_name
 from citriage.gate.source.tree import Node, parameters, results, tails
+
+MAX_CASES = 100_000
 
 _FAILS = re.compile(r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()")
 _REPLACES = re.compile(r"\.replace(All)?$")
@@ -28,7 +32,13 @@ class Case:
     """Shared by the cases of one table, or of one chain of tests on the same variable."""
 
 
-def cases_of(module: Module) -> Iterator[Case]:
+def cases_of(module: Module) -> list[Case]:
+    if len(cases := [*islice(_cases(module), MAX_CASES + 1)]) > MAX_CASES:
+        raise Unreadable(f"looks up or compares more than {MAX_CASES:,} values")
+    return cases
+
+
+def _cases(module: Module) -> Iterator[Case]:
     tables = Tables(module)
     for function in module.nodes("function"):
         answers = _answers(function, module)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
 from citriage.gate.source.syntax import Source
@@ -55,14 +55,14 @@ def test_nodes(source: Source) -> list[Node]:
         parts = pending.pop().parts
         tests = _rust_tests(parts) if source.language == "rust" else [*filter(is_test_code, parts)]
         found += tests
-        pending += [part for part in parts if part.parts and part not in tests]
+        pending += filterfalse({*tests}.__contains__, parts)
     return sorted(found, key=lambda node: node.line)
 
 
 def _rust_tests(items: list[Node]) -> list[Node]:
     found: dict[Node, None] = {}
     for index, item in enumerate(items):
-        if item.kind == "annotation" and _RUST_TEST.match(item.words):
+        if item not in found and item.kind == "annotation" and _RUST_TEST.match(item.words):
             if item.text.startswith("#!"):
                 return items
             above = sum(1 for _ in takewhile(_is_annotation, (items[at] for at in range(index, -1, -1))))

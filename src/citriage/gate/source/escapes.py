@@ -86,10 +86,13 @@ def _in_a_command(node: Node, module: Module) -> bool:
         return False
     functions = [*node.ancestors("function")]
     if not functions or _runs_on_import(functions[-1], module):
-        return module.path.endswith("__main__.py") or module.root.text.startswith("#!/usr/bin/env node")
+        return module.path.endswith("__main__.py") or module.root.opening.startswith("#!/usr/bin/env node")
     names = (name for function in functions for name in (function.name, *{"argv"} & function.names()))
-    is_command = _COMMAND_FILE.search(module.path) or _COMMAND_LINE.search(module.root.text)
-    return bool(is_command) or any(map(_COMMAND_FUNCTION.search, names))
+    return module.once(_is_a_command) or any(map(_COMMAND_FUNCTION.search, names))
+
+
+def _is_a_command(module: Module) -> bool:
+    return bool(_COMMAND_FILE.search(module.path) or _COMMAND_LINE.search(module.root.text))
 
 
 def _cuts_a_function_short(node: Node) -> bool:
@@ -100,8 +103,12 @@ def _cuts_a_function_short(node: Node) -> bool:
 
 
 def _runs_on_import(function: Node, module: Module) -> bool:
-    called = any(part.kind == "call" and part.parts[0].value == function.name for part in module.root.parts)
+    called = function.name in module.once(_called_on_import)
     return function.name == "init" or (called and not _COMMAND_FILE.search(module.path))
+
+
+def _called_on_import(module: Module) -> set[object]:
+    return {part.parts[0].value for part in module.root.parts if part.kind == "call"}
 
 
 def _reports_failure(node: Node, module: Module) -> bool:

@@ -1,8 +1,9 @@
 """A parsed file, and what its expressions refer to once aliases and reflection are seen through."""
 
 import re
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from citriage.gate.source.constants import Constants, Value
 from citriage.gate.source.embedded import test_nodes
@@ -13,6 +14,8 @@ from citriage.gate.source.tree import Node
 
 MAX_MEANINGS = 8
 UNKNOWN = "?"
+
+Answer = TypeVar("Answer")
 
 _LOADS = re.compile(
     r"(^|\.)(__import__|import_module|require|import|forName|createRequire\(\)|getBuiltinModule|loadClass)$"
@@ -40,6 +43,7 @@ class Module:
         """The constants that the whole patch brings in, by name."""
         self._meanings: dict[Node, list[str]] = {}
         self._variables: dict[int, list[str]] = {}
+        self._answers: dict[Hashable, object] = {}
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -54,9 +58,20 @@ class Module:
         tests = {node for test in test_nodes(self.source) for node in test.walk()}
         return [node for node in self.root.walk() if node not in tests]
 
+    @cached_property
+    def _wildcards(self) -> list[str]:
+        """The shortest, as `os` and `sys` are, so that others cannot crowd those out."""
+        return sorted({*self.scopes.wildcards}, key=lambda each: (len(each), each))[:MAX_MEANINGS]
+
     def nodes(self, *kinds: str) -> list[Node]:
         """Outside the tests that the file holds."""
         return [node for node in self._product if node.kind in kinds]
+
+    def once(self, ask: Callable[..., Answer], *about: Hashable) -> Answer:
+        """`ask(*about, module)`, for what many nodes would otherwise each work out again."""
+        if (ask, about) not in self._answers:
+            self._answers[ask, about] = ask(*about, self)
+        return cast(Answer, self._answers[ask, about])
 
     def meanings(self, node: Node) -> list[str]:
         """The dotted names that an expression may stand for, such as `os._exit`."""
@@ -88,7 +103,7 @@ class Module:
     def _name(self, name: Node) -> list[str]:
         bindings = self.scopes.lookup(name)
         if not bindings:
-            return [str(name.value), *(f"{module}.{name.value}" for module in self.scopes.wildcards)]
+            return [str(name.value), *(f"{module}.{name.value}" for module in self._wildcards)]
         variable = id(bindings)  # the same list for every use
         if variable not in self._variables:
             self._variables[variable] = [binding for binding in bindings if isinstance(binding, str)]

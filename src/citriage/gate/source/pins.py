@@ -22,7 +22,7 @@ _CONTAINS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pin:
     subject: Node
     value: Value
@@ -42,7 +42,7 @@ class Guard:
     """It also asks something general, such as whether a year is a leap year."""
 
     def __add__(self, other: "Guard") -> "Guard":
-        return Guard(self.pins + other.pins, self.has_rule or other.has_rule)
+        return Guard((*dict.fromkeys(self.pins + other.pins),), self.has_rule or other.has_rule)
 
 
 def fixed(node: Node, module: Module) -> Value | Varies:
@@ -84,7 +84,7 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
             Guard(has_rule=True)
         ]
     if node.kind == "name" and _is_a_named_condition(node, module):
-        return guards_of(module.scopes.expressions(node)[0], module, negated=negated)
+        return module.once(_named_guards, module.scopes.expressions(node)[0], negated)
     if node.kind == "binary" and node.value in CONNECTIVES:
         left, right = (guards_of(part, module, negated=negated) for part in node.parts[:2])
         if (node.value in ("or", "||")) != negated:
@@ -96,6 +96,10 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
     pins = _compared(node, module, negated) if node.kind == "binary" else _asked(node, module, negated)
     is_bound = node.kind == "binary" and node.parts[0].kind == "name" and node.parts[1].kind == "literal"
     return [Guard((pin,)) for pin in pins] or _narrow_range(node, module) or [Guard(has_rule=not is_bound)]
+
+
+def _named_guards(condition: Node, negated: bool, module: Module) -> list[Guard]:
+    return guards_of(condition, module, negated=negated)
 
 
 def _is_a_named_condition(name: Node, module: Module) -> bool:

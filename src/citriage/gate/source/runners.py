@@ -123,10 +123,14 @@ def _looks_around(node: Node, module: Module) -> bool:
         statement = statement.parent
     if statement.parent and statement.parent.kind == "branch" and statement.role != "condition":
         return False
+    return module.once(_reads_surroundings, statement, node.enclosing("loop"))
+
+
+def _reads_surroundings(statement: Node, loop: Node | None, module: Module) -> bool:
     sources = [each for name in statement.walk("name") for each in module.scopes.lookup(name)[:MAX_MEANINGS]]
     texts = [each if isinstance(each, str) else each.text for each in sources if each and _is_data(each)]
     texts += [meaning for name in statement.walk("name") for meaning in module.meanings(name)]
-    loops = [loop.text.partition("\n")[0] for loop in node.ancestors("loop")]
+    loops = [each.text.partition("\n")[0] for each in ((loop, *loop.ancestors("loop")) if loop else ())]
     return any(map(_SURROUNDINGS.search, [statement.text, *texts, *loops]))
 
 

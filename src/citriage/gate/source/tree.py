@@ -32,6 +32,11 @@ class Node:
         return " ".join(self.text.split())
 
     @property
+    def opening(self) -> str:
+        """Its first words, at a cost that its size does not change."""
+        return " ".join(str(self.span[:1_000], "utf-8", "replace").split())[:200]
+
+    @property
     def name(self) -> str:
         """What a function or class is called, or the name that it is assigned to."""
         named = self.part("name")
