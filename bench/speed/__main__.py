@@ -1,10 +1,10 @@
 """Times every command and deployment, small and at ten times the usual size, beside its floor."""
 
 import argparse
+import ctypes
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,8 @@ from statistics import median
 
 import psutil
 
+from bench import overhead
 from bench.figures import scratch
-from bench.overhead import empty_flow
 from bench.speed import commands, deployments
 from bench.speed.inputs import SIZES, Inputs, Job, Trial
 from support.labs import LENT
@@ -50,15 +50,25 @@ NAMES = [*COMMANDS, "serve", *DEPLOYMENTS]
 OF_ONE_SIZE = {"help", "doctor", "demo", "alarm/on-breakdown"}
 MOST_TIMES, OR_SECONDS = 2, 1
 """The target: at most twice the floor, or a second above it."""
+PR_SET_CHILD_SUBREAPER = 36
 
 
-def cpu_seconds() -> float:
-    """Of all that this process has started, living or ended: the servers too."""
-    total = sum(os.times()[2:4])
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+def cpu_seconds(job: Job) -> float:
+    """Of the processes that it starts, so without the servers, which spend time even when idle."""
+    older = set(psutil.pids())
+
+    def so_far() -> float:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+        total = sum(os.times()[2:4])
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[2 if process.pid in older else 0 : 4])
+        return total
+
+    before = so_far()
+    job()
+    return so_far() - before
 
 
 def trials(inputs: Inputs, names: list[str]) -> Iterator[tuple[str, Trial]]:
@@ -78,13 +88,7 @@ def measured(
     folder: Path, options: argparse.Namespace
 ) -> dict[tuple[str, str, str], list[tuple[float, float]]]:
     """Our time and the floor's in each round, by name, input and floor."""
-    clock: Callable[[], float] = cpu_seconds if options.cpu else time.perf_counter
-
-    def seconds(job: Job) -> float:
-        start = clock()
-        job()
-        return clock() - start
-
+    seconds = cpu_seconds if options.cpu else overhead.seconds
     rows: dict[tuple[str, str, str], list[tuple[float, float]]] = {}
     for size in (options.size or list(SIZES)) * options.rounds:
         names = [name for name in options.names or NAMES if size == "small" or name not in OF_ONE_SIZE]
@@ -100,13 +104,15 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these, of: {', '.join(NAMES)}")
     parser.add_argument("--size", choices=SIZES, action="append")
     parser.add_argument("--rounds", type=int, default=1, help="give the median of this many")
-    parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy Linux machine")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"there is no trial called {min(unknown)}")
+    if options.cpu:  # a sandbox's first process is orphaned, and its time would be lost with it
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with scratch() as folder, PrefectServer():
         os.environ.update(LENT)
-        empty_flow(folder)  # warms the server
+        overhead.empty_flow(folder)  # warms the server
         rows = measured(folder, options)
     lines = ["| what | input | seconds | floor | times | the floor is | target |", f"|{' --- |' * 7}"]
     for (name, size, parts), rounds in sorted(rows.items(), key=lambda row: NAMES.index(row[0][0])):

@@ -209,6 +209,13 @@ def test_integration_keeps_the_commands_of_one_task_together(build):
     assert build(*tasks, parallel=2).status == "built"
 
 
+def test_a_command_runs_as_a_script_of_its_own_and_may_use_git(build, repo):
+    moved = touch("moved", run="git mv README.md moved; cd /; exit 0 # done", writes=["README.md", "moved"])
+    report = build(moved, touch("halted", run="false | cat\necho 1 > halted"))
+    assert states(report) == {"moved": "proven", "halted": "failed"}
+    assert repo.git("ls-tree", "--name-only", report.branch).split() == ["moved"]
+
+
 def test_an_estimate_costs_no_proof_and_lengths_are_remembered(build, repo, worked):
     first, second = build(touch("a")), build(touch("a", seconds=5))
     assert (second.branch, worked) == (first.branch, {"a": 1})

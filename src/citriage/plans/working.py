@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from shlex import quote
 from typing import Literal
 
 from citriage.agents.draft import Draft
@@ -18,12 +19,17 @@ from citriage.plans import scope
 from citriage.plans.evidence import all_passed, diagnosis, gather
 from citriage.plans.outcome import Evidence, Outcome, Piece
 from citriage.plans.plan import Task
+from citriage.sandbox import Completed
+from citriage.workspace.git import fields
 from citriage.workspace.lab import Lab, Tree
 
 ROUNDS = 3
 """Then the breaker opens."""
 LITTER = ("__pycache__", "*.pyc", ".*_cache", "*.egg-info", "node_modules", ".venv", ".coverage")
-LIST_NEW_FILES = "git ls-files -z --others --exclude-standard " + " ".join(f"-x '{name}'" for name in LITTER)
+# With those in the index, where a command such as `git mv` puts its new files.
+LIST_FILES = "git ls-files -z --cached --others --exclude-standard " + " ".join(
+    f"-x '{name}'" for name in LITTER
+)
 
 
 class Assignment(Frozen):
@@ -80,17 +86,19 @@ class Worker:
     def _run_command(self) -> Outcome:
         if self._task.premises:
             self._tree.move_to(self._base)
-        from_setup = self._new_files() if self._tree.setup_output else set()
-        done = self._tree.run(self._task.run)
+        from_setup = self._run_and_list("true")[1] if self._tree.setup_output else set()
+        done, new_files = self._run_and_list(self._task.run)
         if done.exit_code or done.timed_out:
             ending = "it ran out of time" if done.timed_out else f"exit status {done.exit_code}"
             return _failed("work", self._task.run, diagnosis(done.output, ending))
-        return self._judge(self._tree.snapshot(self._assignment.message, self._new_files() - from_setup))
+        return self._judge(self._tree.snapshot(self._assignment.message, new_files - from_setup))
 
-    def _new_files(self) -> set[str]:
-        listing = f"{self._tree.scratch_inside}/new-files"
-        self._tree.run(f"{LIST_NEW_FILES} > {listing}")
-        return set((self._tree.read(listing) or b"").decode(errors="surrogateescape").split("\0")) - {""}
+    def _run_and_list(self, command: str) -> tuple[Completed, set[str]]:
+        """Also the files that the base lacks. One sandbox does both, since each takes long to start."""
+        listing = f"{self._tree.scratch_inside}/files"
+        done = self._tree.run(f"( eval {quote(command)} ); {LIST_FILES} > {quote(listing)}")
+        present = fields(self._tree.read(listing) or b"")
+        return done, set(present).difference(self._repository.entries(self._base))
 
     def _rounds(self, agents: Agents) -> Outcome:
         """Each round starts from the diagnosis of the one before."""
