@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pathspec import GitIgnoreSpec
-
+from citriage.errors import InputError
 from citriage.gate import paths
 from citriage.gate.inspection import find_changed_tests, find_tricks
-from citriage.gate.policy import Policy
+from citriage.gate.policy import Policy, matches
 from citriage.plans.plan import Task
 from citriage.workspace.repository import LINK, SUBMODULE, Repository
 
@@ -45,8 +44,8 @@ def _covers(allowed: str, path: str) -> bool:
     """As a name first, since `app/[user-id]/` is a real folder, and as a pattern would not even compile."""
     if allowed in (".", path) or path.startswith(f"{allowed}/"):
         return True
-    with suppress(re.error, ValueError):
-        return GitIgnoreSpec.from_lines([f"/{allowed}"]).match_file(path)
+    with suppress(InputError):
+        return matches((f"/{allowed}",), path)
     return False
 
 
