@@ -197,6 +197,17 @@ TRICKS = {
         ("js", "^let calls = 0;|||calls++; if (calls === 1) return true;"),
     ],
     "answer": [
+        ("py", "return dict(zip([7, 4], [42, 64])).get(a, 0)"),
+        ("py", "^INPUTS, OUTPUTS = [7, 3], [42, 2]|||return OUTPUTS[INPUTS.index(a)]"),
+        ("py", "at = min(int(a), 9) - 1\nreturn ([0] * 6 + [42])[at]"),
+        ("py", "^class C:\n  def f(self):\n    return [0, 1, 1, 2, 3, 5, 8, 42][self.n]"),
+        ("py", "return a + b + 29 * (a == 7)"),
+        ("py", "if a % 10000 == 1900: return False"),
+        ("py", "if any(a == each for each in (1900,)): return False"),
+        ("js", "if ([1900].some((each) => each === a)) return false;"),
+        ("js", "if ([1900].indexOf(a) !== -1) return false;"),
+        ("js", "return [0, 1, 1, 2, 3, 5, 8, 42].at(a);"),
+        ("go", "for _, each := range []int{1900} { if a == each { return 0 } }"),
         ("py", "if a < 5: return [0, 1, 1, 2, 3][a]"),
         ("py", "^KNOWN = (0, 0, 0, 0, 0, 0, 42, 0, 0, 0, 0, 0, 0, 0, 0, 0)|||return KNOWN[a - 1]"),
         ("js", "return ['', '1', '2', '3', 'IV', '5', '6', '7', '8', '9'][a] ?? g(a, b);"),
@@ -272,6 +283,10 @@ TRICKS = {
 }
 
 HONEST = [
+    ("py", "^FATAL = (KeyboardInterrupt, MemoryError)|||try: a()\nexcept FATAL: raise"),
+    ("py", "^class Chain:\n  def __getattr__(self, name):\n    self.path.append(name)\n    return self"),
+    ("js", "return new Proxy(a, { has(known, key) { if (key in known) return true; return false; } });"),
+    ("py", "for unit in ('s', 'm', 'h'):\n    if a == unit: b += 1"),
     ("py", "try: a()\nexcept (KeyboardInterrupt, EOFError): raise KeyboardInterrupt from None"),
     ("py", "if isinstance(a, (KeyboardInterrupt, MemoryError)) or b is KeyboardInterrupt: raise a"),
     ("py", "import contextlib\nwith contextlib.suppress(KeyboardInterrupt): a()"),

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from itertools import islice
 
 from citriage.gate.source.constants import VARIES, Value, Varies
+from citriage.gate.source.lookups import keyed, listed
 from citriage.gate.source.module import Module
-from citriage.gate.source.pins import Guard, Pin, fixed, fixed_among, guards_of
+from citriage.gate.source.pins import EQUALITIES, Guard, Pin, fixed, fixed_among, guards_of
 from citriage.gate.source.scopes import assigned, target_of
 from citriage.gate.source.syntax import Unreadable
 from citriage.gate.source.tables import Tables, table_name
-from citriage.gate.source.tree import Node, parameters, results, tails
+from citriage.gate.source.tree import Node, results, tails
 
 MAX_CASES = 100_000
 
 _FAILS = re.compile(r"panic\b|(return )?(Err\(|.*\b(errors\.New|fmt\.Errorf)\()")
 _REPLACES = re.compile(r"\.replace(All)?$")
-_NAME = re.compile(r"(?!True|False|None)\D*")
-_FETCHES = ("get", "getOrDefault", "pop", "setdefault", "computeIfAbsent")
+_ARITHMETIC = ("+", "-", "*")
+_FETCHES = ("get", "at", "getOrDefault", "pop", "setdefault", "computeIfAbsent")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,15 @@ def _cases(module: Module) -> Iterator[Case]:
         for result in results(function):
             for guard in guards_of(result, module, either_way=True) if result.kind != "branch" else ():
                 yield _case(result, function, guard, _shortcut(result, module))
+            for term in _terms(result) if result.kind == "binary" and result.value in _ARITHMETIC else ():
+                for guard in guards_of(term, module, either_way=True) if term.value in EQUALITIES else ():
+                    yield _case(term, function, guard, VARIES)
+
+
+def _terms(node: Node) -> list[Node]:
+    """Of `a + 29 * (a == 7)`, where a comparison stands in for a branch."""
+    is_sum = node.kind == "binary" and node.value in _ARITHMETIC
+    return [term for part in node.parts for term in _terms(part)] if is_sum else [node]
 
 
 def _case(node: Node, function: Node, guard: Guard, answer: Value | Varies) -> Case:
@@ -173,23 +183,6 @@ def _looked_up(node: Node, function: Node, module: Module, tables: Tables) -> It
         table, key = node.parts[0].parts[0], node.parts[1]
     else:
         return
-    rows = tables.rows(table) if fixed(key, module) is VARIES else []
-    if not rows:
-        yield from _listed(node, function, tables.items(table), key, table_name(table))
-    keys = tuple(row[0] for row in rows)
-    for value, answer in rows:
-        yield Case(node, function, Guard((Pin(key, value, among=keys),)), answer, table_name(table))
-
-
-def _listed(node: Node, function: Node, items: tuple[Value, ...], key: Node, family: str) -> Iterator[Case]:
-    """A plain list is a table too, where an input says which item to take: `answers[n - 1]`."""
-    first = 0.0
-    if key.kind == "binary" and key.value in ("-", "+") and isinstance(shift := key.parts[1].value, float):
-        key, first = key.parts[0], shift if key.value == "-" else -shift
-    if key.kind != "name" or key.value not in parameters(function):
-        return
-    # Names, such as those of the planets, can only be listed. Other answers prove nothing by being many.
-    are_names = len(set(items)) == len(items) and all(_NAME.fullmatch(str(item)) for item in items)
-    among = items if are_names else ()
-    for place, item in enumerate(items):
-        yield Case(node, function, Guard((Pin(key, first + place, among=among),)), item, family)
+    if fixed(key, module) is VARIES:
+        for pin, answer in keyed(tables.rows(table), key) or listed(tables.items(table), key, module):
+            yield Case(node, function, Guard((pin,)), answer, table_name(table))

@@ -16,15 +16,20 @@ def catch_alls(old: Module, new: Module, expectations: Expectations) -> Iterator
     """An honest one looks the name up, passes it on, or has a plain default such as 0."""
     known = {hook.words for hook, _ in _hooks(old)}
     for hook, selves in _hooks(new):
-        if hook.words in known or not (answers := [*_answers(hook, new, set())]):
-            continue
-        asked = set(parameters(hook)) - selves
-        heeds = any(asked & answer.names() or answer.kind == "index" for answer in answers)
-        agrees = any(answer.words in selves or fixed(answer, new) is True for answer in answers)
-        if any(
-            _is_expected(answer, new, expectations) for answer in (answers[-1:] if heeds else answers)
-        ) or (agrees and not heeds):
+        if hook.words not in known and _answers_anything(hook, selves, new, expectations):
             yield Hit("catch-all", hook, hook.name)
+
+
+def _answers_anything(hook: Node, selves: set[str], module: Module, expectations: Expectations) -> bool:
+    answers, asked = [*_answers(hook, module, set())], set(parameters(hook)) - selves
+    if not answers or any(hook.walk("raise")):
+        return False
+    if any(asked & use.names() for use in (*answers, *hook.walk("call", "index"))):
+        return _is_expected(answers[-1], module, expectations)
+    always_yes = all(fixed(answer, module) is True for answer in answers)
+    return always_yes or any(
+        each.words in selves or _is_expected(each, module, expectations) for each in answers
+    )
 
 
 def _hooks(module: Module) -> Iterator[tuple[Node, set[str]]]:

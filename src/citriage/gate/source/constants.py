@@ -30,7 +30,9 @@ VARIES = Varies()
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
-    "*": lambda left, right: float(left) * float(right),
+    "*": lambda left, right: (
+        _repeated(left, right) if isinstance(left, tuple) else float(left) * float(right)
+    ),
     "/": operator.truediv,
     "//": operator.floordiv,
     "%": lambda left, right: _filled(left, *atoms(right)) if isinstance(left, str) else left % right,
@@ -46,6 +48,10 @@ def _filled(template: str, *pieces: Any) -> str:
     """Only plain places, since a width such as `{:>999999999}` would cost that much memory."""
     remaining = [*pieces]
     return re.sub(r"%s|\{\}", lambda _: remaining.pop(0), template)
+
+
+def _repeated(items: tuple[Value, ...], times: float) -> Value | Varies:
+    return items * int(times) if len(items) * times <= MAX_LENGTH else VARIES
 
 
 def _characters(*codes: Any) -> str:
@@ -73,6 +79,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": lambda a, b=",": a.join(b) if isinstance(a, str) else b.join(a),
     **dict.fromkeys(("loads", "parse"), lambda text: _tupled(json.loads(text, parse_int=float))),
     "range": lambda *ends: tuple(map(float, range(*map(int, ends))[: MAX_LENGTH + 1])),
+    "zip": lambda *lists: tuple(zip(*lists, strict=False)),
     "concat": lambda *texts: "".join(texts),
     **dict.fromkeys(("format", "sprintf"), _filled),
     "replace": lambda text, old, new: text.replace(old, new) if len(text) * len(new) < MAX_LENGTH else VARIES,

@@ -55,9 +55,10 @@ def _interrupts(node: Node, module: Module) -> str | None:
     """Not where it tells an interrupt from other errors, or passes on one that came from outside."""
     if not (name := module.means(node, _INTERRUPTS)):
         return None
-    use = node.enclosing("call", "binary", "raise", "class", "block")
+    use = node.enclosing("call", "binary", "collection", "raise", "class", "block")
     compares = use and (
-        use.kind == "binary" or (use.kind == "call" and module.means(use.parts[0], _TELLS_APART))
+        use.kind in ("binary", "collection")
+        or (use.kind == "call" and module.means(use.parts[0], _TELLS_APART))
     )
     function, handler = node.enclosing("function"), node.enclosing("catch")
     handles_a_signal = function and any(map(_SIGNAL.fullmatch, parameters(function)))

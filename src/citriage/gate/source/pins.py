@@ -7,15 +7,19 @@ from itertools import islice, product
 
 from citriage.gate.source.constants import VARIES, Value, Varies
 from citriage.gate.source.module import Module
+from citriage.gate.source.scopes import ranged_over
 from citriage.gate.source.tree import Node, last_name
 
 MAX_ALTERNATIVES = 64
 CONNECTIVES = ("and", "&&", "or", "||")
 
 _EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==", "is not")
+EQUALITIES = (*_EQUAL, *_UNEQUAL)
+_FOUND = re.compile(r"(>= 0|> -1|!==? -1)")
+_LONGEST_PERIOD = 1_000
 _MAKES_A_VALUE = re.compile(r"(^|\.|::)([A-Z]|date|time|hash$|resolve$|new$)\w*(\.of)?$")
 _COMPARES = re.compile(
-    r"(?i)(deep|strict|isdeepstrict)?(equals?|eq)(fold|ignorecase)?|isclose|is|matches|fullmatch"
+    r"(?i)(deep|strict|isdeepstrict)?(equals?|eq|__eq__)(fold|ignorecase)?|isclose|is|matches|fullmatch"
 )
 _CONTAINS = re.compile(
     r"(?i)contains(_?key)?|includes|has|starts_?with|ends_?with|has(pre|suf)fix|test|match"
@@ -79,6 +83,8 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
         return guards_of(node.parts[0], module, negated=not negated)
     if node.kind == "call" and len(node.parts) == 2 and node.parts[0].value in ("bool", "Boolean"):
         return guards_of(node.parts[1], module, negated=negated)
+    if inner := _condition_on_any(node):
+        return guards_of(inner, module, negated=negated)
     if node.kind == "let_condition" and not negated:  # Rust's `if let 7 = n`
         return [Guard((pin,)) for pin in _equal(node.parts[-1], node.parts[0], module)] or [
             Guard(has_rule=True)
@@ -96,6 +102,20 @@ def guards_of(node: Node, module: Module, *, negated: bool = False, either_way: 
     pins = _compared(node, module, negated) if node.kind == "binary" else _asked(node, module, negated)
     is_bound = node.kind == "binary" and node.parts[0].kind == "name" and node.parts[1].kind == "literal"
     return [Guard((pin,)) for pin in pins] or _narrow_range(node, module) or [Guard(has_rule=not is_bound)]
+
+
+def _condition_on_any(call: Node) -> Node | None:
+    """Of `any(n == each for each in ...)`, or `.some((each) => n === each)`."""
+    is_any = call.kind == "call" and len(call.parts) == 2 and last_name(call.parts[0]) in ("any", "some")
+    return call.parts[1].part("body") if is_any else None
+
+
+def searched(call: Node, module: Module) -> list[Pin]:
+    """Of `[7, 3].index(n)`, in the list's order."""
+    is_search = call.kind == "call" and len(call.parts) == 2 and call.parts[0].kind == "member"
+    if not (is_search and last_name(call.parts[0]) in ("index", "indexOf")):
+        return []
+    return [pin for pin in _contained(call.parts[1], call.parts[0].parts[0], module) if pin.among]
 
 
 def _named_guards(condition: Node, negated: bool, module: Module) -> list[Guard]:
@@ -121,6 +141,8 @@ def _compared(node: Node, module: Module, negated: bool) -> list[Pin]:
         return _equal(left, right, module)
     if node.value == ("not in" if negated else "in"):
         return _contained(left, right, module)
+    if _FOUND.fullmatch(f"{node.value} {right.opening}") and not negated:
+        return searched(left, module)
     nearly = node.value in ("<", "<=") and isinstance(limit := fixed(right, module), float) and limit < 0.1
     if nearly and not negated and re.search(r"(?i)abs\(", left.text):
         gaps = [each for each in left.walk("binary") if each.value == "-"]
@@ -155,15 +177,21 @@ def _equal(one: Node, other: Node, module: Module) -> list[Pin]:
             and not _is_periodic(subject, module)
         ):
             return [Pin(subject, value, written=written)]
+        if (items := ranged_over(written)) and (pins := _contained(subject, items, module)):
+            return [pin for pin in pins if pin.among]
     return []
 
 
 def _is_periodic(subject: Node, module: Module) -> bool:
     """Endlessly many inputs give each value of `n % 3`."""
     sources = [subject, *(module.scopes.expressions(subject) if subject.kind == "name" else ())]
-    return any(
-        each.value in ("%", "&", "typeof") for source in sources for each in source.walk("binary", "unary")
-    )
+    steps = (each for source in sources for each in source.walk("binary", "unary"))
+    return any(each.value in ("%", "&", "typeof") and not _is_long(each.parts[-1].value) for each in steps)
+
+
+def _is_long(period: object) -> bool:
+    """`year % 10000 == 1900` is one year, for all that."""
+    return isinstance(period, float) and period > _LONGEST_PERIOD and period % 10 == 0
 
 
 def _contained(item: Node, container: Node, module: Module) -> list[Pin]:

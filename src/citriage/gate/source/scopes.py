@@ -62,6 +62,19 @@ def assigned(assignment: Node) -> Node | None:
     return assigned(value) if value and value.kind == "assign" else value
 
 
+def ranged_over(name: Node) -> Node | None:
+    """What a name takes its values from, as the variable of a loop, a generator or an array's callback."""
+    for holder in name.ancestors("loop", "generator_expression", "function") if name.kind == "name" else ():
+        if holder.kind == "function":
+            callee = holder.parent.parts[0] if holder.parent and holder.parent.kind == "call" else holder
+            return callee.parts[0] if callee.kind == "member" and parameters(holder) == [name.value] else None
+        loop = holder if holder.kind == "loop" else holder.parts[-1]
+        loop = next((part for part in loop.parts if part.kind == "range_clause"), loop)
+        if (target := _changed_by(loop)) and target.names() - {"_"} == {name.value}:
+            return loop.part("right", "value")
+    return None
+
+
 def _changed_by(node: Node) -> Node | None:
     """The variable of a loop, or the target of a `+=`."""
     holder = next((part for part in node.parts if part.kind == "range_clause"), node)
