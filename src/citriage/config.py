@@ -1,6 +1,5 @@
 """Reads a repository's `citriage.toml`."""
 
-import tomllib
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from citriage.checks.model import SETUP
 from citriage.errors import InputError
 from citriage.frozen import Frozen
+from citriage.toml_text import parse_toml
 from citriage.workspace.repository import Repository
 
 FILE = "citriage.toml"
@@ -71,7 +71,7 @@ def read_toml(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise InputError(f"{FILE} is larger than {MAX_BYTES:,} bytes")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return parse_toml(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{FILE} is not UTF-8 (byte {error.start}); save it as UTF-8") from error
     except RecursionError as error:

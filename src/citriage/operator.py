@@ -1,7 +1,6 @@
 """The operator's file: which repositories citriage works on, and how far it may go in each."""
 
 import os
-import tomllib
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -12,6 +11,7 @@ from citriage.errors import InputError
 from citriage.frozen import Frozen
 from citriage.home import home
 from citriage.hosting.targets import SHORT
+from citriage.toml_text import parse_toml
 
 Mode = Literal["observe", "comment", "fix"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -126,7 +126,7 @@ def load_operator() -> Operator:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MiB")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = parse_toml(path.read_text(encoding="utf-8-sig"))
         return Operator.model_validate(table | {"repositories": _with_defaults(table)})
     except OSError as error:
         raise InputError(f"the operator file {path} cannot be read: {error.strerror}") from error

@@ -2,12 +2,12 @@
 
 import json
 import posixpath
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
+from citriage.toml_text import parse_toml
 from citriage.workspace.repository import Repository
 
 
@@ -74,7 +74,7 @@ class Project:
     def table(self, name: str, *keys: str) -> dict[str, Any]:
         """The table under these keys of a JSON or TOML file."""
         try:
-            found = (json.loads if name.endswith(".json") else tomllib.loads)(self.text(name))
+            found = (json.loads if name.endswith(".json") else parse_toml)(self.text(name))
         except (ValueError, RecursionError):
             return {}
         for key in keys:

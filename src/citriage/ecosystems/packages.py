@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from citriage.checks.model import Target
 from citriage.ecosystems.releases import Pin
 from citriage.recipe.model import Recipe
+from citriage.toml_text import parse_toml
 from citriage.workspace.lab import Tree
 from citriage.workspace.repository import Repository
 
@@ -207,7 +208,7 @@ class Project(ABC):
 
     def toml(self, file: str) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text(file))
+            return parse_toml(self.text(file))
         except tomllib.TOMLDecodeError:
             return {}
 

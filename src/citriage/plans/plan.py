@@ -1,7 +1,6 @@
 """A plan: typed tasks, and the rules that every plan must keep."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -12,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from citriage.errors import InputError
 from citriage.frozen import Frozen
+from citriage.toml_text import parse_toml
 
 MAX_TASKS = 5_000
 MAX_FILE_BYTES = 8 * 2**20
@@ -98,7 +98,7 @@ def checked(plan: Plan) -> Plan:
 def read_plan(path: Path) -> Plan:
     text = read_users_file(path)
     try:
-        tables = tomllib.loads(text)
+        tables = parse_toml(text)
         if unknown := tables.keys() - TABLES.keys():
             raise InputError(f"unknown key {min(unknown)!r}: a plan has [[task]] and [[contract]] tables")
         return checked(Plan.model_validate({field: tables.get(table, []) for table, field in TABLES.items()}))

@@ -1,7 +1,6 @@
 """The dependency entries of Maven's and Gradle's manifests."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
@@ -9,6 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from citriage.ecosystems.manifests import Manifest, Parts, divide_tree, other_lines
+from citriage.toml_text import parse_toml
 
 _ENTRIES = re.compile(
     r"project/(profiles/profile/)?(dependencyManagement/)?dependencies\b|project/parent/version"
@@ -44,7 +44,7 @@ def _values(element: Element, above: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _catalog(text: str) -> Parts:
-    return divide_tree(tomllib.loads(text), ("versions", "libraries", "bundles"), lambda *_: False)
+    return divide_tree(parse_toml(text), ("versions", "libraries", "bundles"), lambda *_: False)
 
 
 MANIFESTS = (

@@ -3,9 +3,9 @@
 import ast
 import configparser
 import re
-import tomllib
 
 from citriage.ecosystems.manifests import Manifest, Parts, divide_tree
+from citriage.toml_text import parse_toml
 
 _TABLES = (
     "project.dependencies",
@@ -76,8 +76,8 @@ def _setup_py(text: str) -> Parts:
 
 
 MANIFESTS = (
-    Manifest(r"pyproject\.toml", lambda text: divide_tree(tomllib.loads(text), _TABLES, _names_a_source)),
-    Manifest("Pipfile", lambda text: divide_tree(tomllib.loads(text), ["*packages"], _names_a_source)),
+    Manifest(r"pyproject\.toml", lambda text: divide_tree(parse_toml(text), _TABLES, _names_a_source)),
+    Manifest("Pipfile", lambda text: divide_tree(parse_toml(text), ["*packages"], _names_a_source)),
     Manifest(r"setup\.cfg", _setup_cfg),
     Manifest(r"setup\.py", _setup_py),
     Manifest(r"\.(txt|in)|requirements[^/]*\.lock", _requirements),

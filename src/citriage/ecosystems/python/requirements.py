@@ -2,7 +2,6 @@
 
 import ast
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from tomlkit.items import Array, String
 from citriage.ecosystems.packages import Entry, Section
 from citriage.ecosystems.releases import Pin, floor
 from citriage.ecosystems.tables import put_range, ranges_in, sections, string_like, table_at
+from citriage.toml_text import parse_toml
 
 _PARTS = re.compile(
     r"(?P<head>\s*[\w.-]+(\s*\[[^\]]*\])?\s*\(?)(?P<spec>[^;)]*?)(?P<tail>\s*\)?\s*(;.*)?)", re.S
@@ -170,7 +170,7 @@ class Pyproject:
     _TABLES = ("tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies")
 
     def entries(self, file: str, text: str) -> Iterator[Entry]:
-        document = tomllib.loads(text)
+        document = parse_toml(text)
         for section, listed in sections(document, self._LISTS):
             for written in listed if isinstance(listed, list) else ():
                 yield from entry_for(file, section, written) if isinstance(written, str) else ()

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ import tomlkit
 from citriage.ecosystems.packages import Entry, Format, Package, Project, closure
 from citriage.ecosystems.releases import Pin, floor, gap, order, respell_caret
 from citriage.ecosystems.tables import put_range, ranges_in, sections, strings_at, table_at
+from citriage.toml_text import parse_toml
 from citriage.workspace.lab import Tree
 
 # Cargo has no command that lists versions, but it keeps each crate's index file. A vendor folder has none.
@@ -29,7 +29,7 @@ class CargoToml:
     _TABLES = (*_KINDS, "workspace.dependencies", *(f"target.*.{kind}" for kind in _KINDS))
 
     def entries(self, file: str, text: str) -> Iterator[Entry]:
-        for section, table in sections(tomllib.loads(text), self._TABLES):
+        for section, table in sections(parse_toml(text), self._TABLES):
             yield from (Entry(file, section, name, spec, key) for key, name, spec in ranges_in(table))
 
     def put(self, text: str, entry: Entry) -> str:
