@@ -24,7 +24,7 @@ class Bucket(WritableFileSystem):
 
     def read_path(self, path: str, _sync: bool = True) -> bytes:  # type: ignore[override]
         with self._reaching(path) as address:
-            return bytes(self.remote.filesystem.cat_file(address))
+            return bytes(self.remote.filesystem.cat_file(address, start=0))  # as a range, it is one request
 
     def write_path(self, path: str, content: bytes, _sync: bool = True) -> None:  # type: ignore[override]
         self._locks.check()

@@ -90,11 +90,13 @@ def _pull_of(hosted: Hosted, run: Run) -> Place | None:
 
 def _admit_red(hosted: Hosted, run: Run, place: Place) -> Admission:
     """A run is entered once, so that a late repeat neither blames it anew nor revives what has ended."""
-    if not hosted.reading(run).causes:
+    if not (reading := hosted.reading(run)).causes:
         return _ignored("no job of it failed")
     opened: list[Incident] = []
     own = set(
-        hosted.store.once(f"{hosted.key_of(run)}-own", list[str], lambda: _enter(hosted, run, place, opened))
+        hosted.store.once(
+            f"{hosted.key_of(run)}-own", list[str], lambda: _enter(hosted, run, reading, place, opened)
+        )
     )
     docket = hosted.docket()
     if incidents := _holding(docket.at(place), own):
@@ -104,9 +106,8 @@ def _admit_red(hosted: Hosted, run: Run, place: Place) -> Admission:
     return PAST if docket.is_past(run) else _ignored("its incident has ended")
 
 
-def _enter(hosted: Hosted, run: Run, place: Place, opened: list[Incident]) -> list[str]:
+def _enter(hosted: Hosted, run: Run, reading: Reading, place: Place, opened: list[Incident]) -> list[str]:
     """The fingerprints that are not the base branch's. A new incident is added to `opened`."""
-    reading = hosted.reading(run)
     inherited = _on_base(hosted, run, place.branch, reading.fingerprints) if place.pull else []
     own = reading.fingerprints - fingerprints_of(inherited)
 

@@ -65,9 +65,7 @@ class Hosted:
 
     def reading(self, run: Run) -> Reading:
         """A run's logs are read once, however often it is announced."""
-        key = f"{self.key_of(run)}-reading"
-        with self.store.lock(key):
-            return self.store.once(key, Reading, lambda: read_run(self.host, run))
+        return self.store.once(f"{self.key_of(run)}-reading", Reading, lambda: read_run(self.host, run))
 
     def report(self, incident: Incident) -> Report | None:
         return self.store.read(f"{incident.key}/report", Report)
