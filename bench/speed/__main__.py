@@ -55,20 +55,25 @@ PR_SET_CHILD_SUBREAPER = 36
 
 def cpu_seconds(job: Job) -> float:
     """Of the processes that it starts, so without the servers, which spend time even when idle."""
-    older = set(psutil.pids())
-
-    def so_far() -> float:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-        total = sum(os.times()[2:4])
-        for process in psutil.Process().children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[2 if process.pid in older else 0 : 4])
-        return total
-
-    before = so_far()
+    ended_before, before = _processor_times()
     job()
-    return so_far() - before
+    ended_after, after = _processor_times()
+    begun = sum(own for pid, own in after.items() if pid not in before)
+    carried_over = sum(own for pid, own in before.items() if pid not in after)
+    return ended_after - ended_before + begun - carried_over
+
+
+def _processor_times() -> tuple[float, dict[int, float]]:
+    """Of all the descendants that have ended, and of each that lives."""
+    while os.waitpid(-1, os.WNOHANG)[0]:
+        pass
+    ended, living = sum(os.times()[2:4]), {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            ended += times.children_user + times.children_system
+            living[process.pid] = times.user + times.system
+    return ended, living
 
 
 def trials(inputs: Inputs, names: list[str]) -> Iterator[tuple[str, Trial]]:

@@ -23,3 +23,8 @@ class ServiceError(CitriageError):
 
 class CapReached(CitriageError):
     """The next model call could pass a cap on spend or tokens."""
+
+
+class Cancelled(CitriageError):
+    def __init__(self) -> None:
+        super().__init__("the run was cancelled")

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -114,3 +115,16 @@ def test_doctor_says_how_to_mend_what_is_missing(prefect):
     assert (doctor.returncode, checks["git"]["state"], checks["Prefect"]["state"]) == (1, "broken", "ok")
     assert "install" in checks["sandbox"]["detail"].lower()
     assert "set ANTHROPIC_API_KEY" in checks["Anthropic"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("command", "needless"),
+    [
+        ("status", {"prefect", "citriage.sandbox"}),
+        ("run", {"prefect", "genai_prices"}),
+        ("build", {"genai_prices"}),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(command, needless):
+    call = [sys.executable, "-c", f"import sys, citriage.cli.{command}; print(*sys.modules)"]
+    assert not needless.intersection(subprocess.check_output(call, text=True).split())

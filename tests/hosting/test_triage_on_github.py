@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from citriage.errors import InputError
-from citriage.experiments.flakes import FlakeStudy, FlakyTest
+from citriage.experiments.flakes import FlakeStudy
+from citriage.experiments.model import FlakyTest
 from citriage.home import home
 from citriage.hosting import proposing
 from citriage.hosting.chronicle import happenings

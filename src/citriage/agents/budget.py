@@ -6,9 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from secrets import token_hex
 
-from citriage.errors import CapReached
+from citriage.errors import Cancelled, CapReached
 from citriage.frozen import Frozen
-from citriage.sandbox.model import Cancelled
 from citriage.state.store import Store
 
 

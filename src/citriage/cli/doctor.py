@@ -45,8 +45,10 @@ def main(options: argparse.Namespace) -> int:
     checks += _credentials(saved=checks[-1].state == "ok")
     if options.json:
         print(json.dumps({"checks": [asdict(check) for check in checks]}))
-    for check in [] if options.json else checks:
-        Console(highlight=False).print(plain(*MARKS[check.state]), plain(f"{check.name:<9} {check.detail}"))
+    else:
+        console = Console(highlight=False)
+        for check in checks:
+            console.print(plain(*MARKS[check.state]), plain(f"{check.name:<9} {check.detail}"))
     return int(any(check.state == "broken" for check in checks))
 
 

@@ -59,7 +59,7 @@ def connect() -> str:
 
 def _profile_url() -> str | None:
     folder = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    with suppress(FileNotFoundError, KeyError):
+    with suppress(OSError, ValueError, KeyError):
         saved = tomllib.loads(
             Path(os.environ.get("PREFECT_PROFILES_PATH") or folder / "profiles.toml").read_text()
         )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments.flake_causes import BY_CHANCE, CauseSearch
+from citriage.experiments.model import FlakyTest
 from citriage.experiments.probing import as_subjects, as_targets, case_of
 from citriage.experiments.sampling import Effort, Place, Rig
 from citriage.frozen import Frozen
@@ -29,16 +30,6 @@ _DOES_NOT_LOAD = re.compile(
     r"\b(Syntax|Indentation|Import|ModuleNotFound|Name)Error: |Cannot find module|"
     r"\[build failed\]|could not compile|COMPILATION ERROR"
 )
-
-
-class FlakyTest(Frozen):
-    name: str
-    failures: int
-    runs: int
-    cause: str
-    """One sentence."""
-    command: str
-    """Shows the failure, from the repository's root."""
 
 
 class FlakeStudy(Frozen):

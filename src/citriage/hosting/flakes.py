@@ -1,7 +1,7 @@
 """Re-runs what looks like a flake, once and only where that is harmless, and files what it shows."""
 
 from citriage.errors import InputError
-from citriage.experiments.flakes import FlakyTest
+from citriage.experiments.model import FlakyTest
 from citriage.frozen import Frozen, digest
 from citriage.hosting import chronicle
 from citriage.hosting.alerts import file_notice

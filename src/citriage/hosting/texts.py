@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from citriage.experiments.flakes import FlakyTest
+from citriage.experiments.model import FlakyTest
 from citriage.hosting.alerts import Alert
 from citriage.hosting.docket import Incident
 from citriage.hosting.model import Run

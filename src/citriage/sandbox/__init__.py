@@ -1,8 +1,9 @@
 """Runs someone else's code where it can reach nothing of the user's."""
 
+from citriage.errors import Cancelled
 from citriage.sandbox.bubblewrap import Bubblewrap
 from citriage.sandbox.host import Host
-from citriage.sandbox.model import Cancelled, Completed, Limits, NoSandbox, Sandbox
+from citriage.sandbox.model import Completed, Limits, NoSandbox, Sandbox
 
 __all__ = ["Cancelled", "Completed", "Limits", "NoSandbox", "Sandbox", "choose_sandbox"]
 

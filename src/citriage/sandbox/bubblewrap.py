@@ -74,7 +74,7 @@ class Bubblewrap:
             raise NoSandbox(f"the sandbox does not start ({' '.join(done.output.split())}). {MEND}")
         # Few clients show what a proxy answered.
         refusals = "".join(f"{line}\n" for line in sorted(proxy.refusals)[:10]) if proxy else ""
-        return done.model_copy(update={"output": done.output.removeprefix(STARTED) + refusals})
+        return done.but(output=done.output.removeprefix(STARTED) + refusals)
 
     def _start(
         self, command: Command, limits: Limits, proxy: Proxy | None, stack: ExitStack

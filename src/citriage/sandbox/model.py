@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Event
 from typing import Protocol
 
-from citriage.errors import CitriageError, InputError
+from citriage.errors import InputError
 from citriage.frozen import Frozen
 from citriage.sandbox.egress import Egress
 
@@ -15,11 +15,6 @@ SHELL = ("bash", "--noprofile", "--norc", "-eo", "pipefail")
 
 class NoSandbox(InputError):
     """This machine cannot confine commands."""
-
-
-class Cancelled(CitriageError):
-    def __init__(self) -> None:
-        super().__init__("the run was cancelled")
 
 
 class Limits(Frozen):

@@ -10,7 +10,8 @@ from threading import Event
 
 import psutil
 
-from citriage.sandbox.model import Cancelled, Completed, Limits
+from citriage.errors import Cancelled
+from citriage.sandbox.model import Completed, Limits
 
 TICK_SECONDS = 0.05
 CENSUS_SECONDS = 0.25

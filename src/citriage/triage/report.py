@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from citriage.agents.budget import Cost
-from citriage.experiments.flakes import FlakyTest
+from citriage.experiments.model import FlakyTest
 from citriage.frozen import Frozen
 from citriage.gate.model import GateCheck
 from citriage.recipe.model import NotRun

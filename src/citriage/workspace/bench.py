@@ -32,10 +32,10 @@ class Bench:
         self.visible: list[Path] = [*shown, repository.mirror / "objects"]
 
     def run(self, command: Command, timeout: float | None) -> Completed:
-        limits = self.limits.model_copy(update={"seconds": timeout}) if timeout else self.limits
+        limits = self.limits.but(seconds=timeout) if timeout else self.limits
         with self._counted():
             done = self.sandbox.run(command, limits, self.cancelled)
-        return done.model_copy(update={"output": self._without_secrets(done.output)})
+        return done.but(output=self._without_secrets(done.output))
 
     def cancel(self) -> None:
         with self._changed:

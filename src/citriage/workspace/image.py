@@ -52,11 +52,8 @@ class Image:
         else:
             files.copy_into(self.folder / "root", site.root)
         site.checkout.switch(commit)
-        changed = (
-            {change.path for change in site.bench.repository.changes(self.commit, commit)}
-            if commit != self.commit
-            else set()
-        )
+        changes = site.bench.repository.changes(self.commit, commit) if commit != self.commit else []
+        changed = {change.path for change in changes}
         site.checkout.set_times({path: time for path, time in self.times.items() if path not in changed})
         self._finish(site)
 
