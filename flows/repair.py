@@ -35,6 +35,7 @@ def repair(case: Case, budget: Budget, ask: Ask, continuation: Continuation) -> 
 def _fan_out(stage: Stage, causes: list[Inquiry]) -> Stage:
     classified = triage.classify.map(causes)
     specialists = [specialise.submit(cast(Trial, future)) for future in classified]  # Prefect resolves each
+    classified.result()  # raises its own fault, of which a specialist would say only that it never began
     return triage.combine(stage, [specialist.result() for specialist in specialists])
 
 

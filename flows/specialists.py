@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from prefect import flow, task
-from prefect.transactions import CommitMode, transaction
 
 from citriage.progress import say
 from citriage.repairs.model import Proposal
@@ -68,17 +67,14 @@ SPECIALISTS: dict[Route, Callable[[Trial], None]] = {
 }
 
 
-@task(task_run_name="route {trial.name}", **kit.NODE)
+@task(task_run_name="route {trial.name}", **kit.CARRIER)
 def specialise(trial: Trial) -> Trial:
     """A flow has no `submit`, so this task carries the subflow."""
     specialist = SPECIALISTS.get(route(trial.failure, trial.inquiry.case.rules.min_confidence))
     if specialist:
-        with contained(trial), trial.turn(), transaction(commit_mode=CommitMode.EAGER):
+        with contained(trial), trial.turn(), kit.carrying():
             if not trial.accepted:
                 specialist(trial)
-    say(
-        trial.name,
-        f"{trial.failure.category}, {trial.conclude().failure.outcome.replace('_', ' ')}",
-        done=True,
-    )
+    failure = trial.conclude().failure
+    say(trial.name, f"{failure.category}, {failure.outcome.replace('_', ' ')}", done=True)
     return trial

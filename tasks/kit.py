@@ -1,25 +1,34 @@
 """What every flow hands to its nodes: the state, the budget and the agents of one run."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+from httpx import HTTPError
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.exceptions import MissingContextError
+from prefect.transactions import CommitMode, transaction
 
 from citriage import progress
 from citriage.agents.budget import Budget, Cap
 from citriage.agents.loop import Agents
 from citriage.agents.role import check_roles
 from citriage.blocks import anthropic
+from citriage.errors import ServerAway
 from citriage.logs.redact import redact
 from citriage.state.journal import Journal
 
 # The store keeps each step's result, typed and versioned, so Prefect must not also pickle it.
 NODE: dict[str, Any] = {"persist_result": False}
 SUBFLOW: dict[str, Any] = {"persist_result": False, "validate_parameters": False}
+CARRIER: dict[str, Any] = NODE | {
+    "retries": 5,
+    "retry_delay_seconds": [2, 4, 8, 16, 32],
+    "retry_condition_fn": lambda _task, _run, state: isinstance(state.data, ServerAway),
+}
+"""For a task that starts a subflow. That takes a new client, which does not wait for a server that restarts."""
 
 
 class Kit:
@@ -43,6 +52,16 @@ class Kit:
 
     def __exit__(self, *_: object) -> None:
         self.budget.close()
+
+
+@contextmanager
+def carrying() -> Iterator[None]:
+    """Around the call of a subflow in a task, which would otherwise hold back the results of the tasks inside."""
+    try:
+        with transaction(commit_mode=CommitMode.EAGER):
+            yield
+    except HTTPError as error:
+        raise ServerAway(type(error).__name__) from error
 
 
 def publish_artifact(key: str, description: str, markdown: str) -> None:

@@ -17,6 +17,13 @@ class StateError(CitriageError):
     """A stored record cannot be read or written."""
 
 
+class ServerAway(StateError):
+    """Prefect's server failed, which says nothing of the work in hand. Its argument names the fault."""
+
+    def __str__(self) -> str:
+        return f"the Prefect server has failed ({self.args[0]}): run this again to go on"
+
+
 class ServiceError(CitriageError):
     """An outside service failed or refused."""
 

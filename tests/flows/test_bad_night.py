@@ -32,7 +32,7 @@ def test_it_ends_as_an_unbroken_run_does(trial, prefect, tmp_path):
 @pytest.mark.parametrize(
     ("cause", "said"),
     [
-        (OSError(errno.ENOSPC, "No space left on device"), "the disk is full"),
+        (OSError(errno.ENOSPC, "No space left on device"), "a disk is full"),
         (httpx.ConnectError("refused"), "the Prefect server has failed"),
     ],
 )

@@ -1,5 +1,6 @@
 """The edges of the graph that need no model."""
 
+import httpx
 import pytest
 
 from citriage.errors import StateError
@@ -168,6 +169,26 @@ def test_a_fault_in_one_path_escalates_that_failure(run, tmp_path, monkeypatch):
     (failure,) = run(regressed_shop(tmp_path)).failures
     assert failure.outcome == "escalated"
     assert "ZeroDivisionError" in failure.summary
+
+
+def test_a_fault_of_the_state_while_classifying_stops_the_run_in_its_own_words(run, tmp_path, monkeypatch):
+    def torn(_):
+        raise StateError("the record is torn")
+
+    monkeypatch.setattr("citriage.triage.classifying.classify", torn)
+    with pytest.raises(StateError, match="the record is torn"):
+        run(regressed_shop(tmp_path))
+
+
+def test_a_server_that_is_away_when_a_specialist_starts_is_waited_for(run, tmp_path, monkeypatch):
+    from citriage.flows import specialists
+
+    def refused_once(_):
+        monkeypatch.setitem(specialists.SPECIALISTS, "bug", specialists.bug)
+        raise httpx.ConnectError("refused")
+
+    monkeypatch.setitem(specialists.SPECIALISTS, "bug", refused_once)
+    assert run(regressed_shop(tmp_path)).status == "fixed"
 
 
 def test_a_stopped_run_goes_on_from_its_last_finished_step(run, tmp_path, monkeypatch):

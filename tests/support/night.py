@@ -30,6 +30,7 @@ from support.repos import Repo
 from support.slack import FakeSlack
 
 PATIENCE = 600
+STREAMS = {1: "stdout", 2: "stderr"}
 FEE = "def fee(net):\n    return net // 10\n"
 BILLING = {
     "shop/billing/__init__.py": FEE,
@@ -42,7 +43,7 @@ processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
     [
         f"citriage.{name}"
-        for name in ("flows.triage", "tasks.github_origin", "agents.claude", "blocks.slack_chat")
+        for name in ("cli.run", "flows.triage", "tasks.github_origin", "agents.claude", "blocks.slack_chat")
     ]
 )
 
@@ -159,6 +160,8 @@ class Night(ExitStack):
         os.environ.update(QUIET)
         arguments = command or ["run", self.red.link, "--json"]
         env = dict(os.environ) | self.env
+        for name in STREAMS.values():
+            (self.folder / name).write_text("")
         process = processes.Process(target=_command, args=(arguments, env, self.folder, mishaps))
         process.start()
         self.callback(process.kill)
@@ -167,7 +170,7 @@ class Night(ExitStack):
     def ending(self, process):
         process.join(PATIENCE)
         assert process.exitcode is not None, "it hangs"
-        return Ending(process.exitcode, *((self.folder / name).read_text() for name in ("stdout", "stderr")))
+        return Ending(process.exitcode, *((self.folder / name).read_text() for name in STREAMS.values()))
 
     def run(self, *mishaps, command=None):
         return self.ending(self.start(*mishaps, command=command))
@@ -216,8 +219,8 @@ def _command(arguments, env, folder: Path, mishaps):
 
     os.environ.clear()
     os.environ.update(env)
-    for number, name in ((1, "stdout"), (2, "stderr")):
-        os.dup2(os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), number)
+    for number, name in STREAMS.items():
+        os.dup2(os.open(folder / name, os.O_WRONLY), number)
     for mishap in mishaps:
         mishap()
     sys.exit(main(arguments))

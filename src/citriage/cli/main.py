@@ -10,7 +10,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from citriage.errors import CitriageError, InputError, ServiceError, StateError
+from citriage.errors import CitriageError, InputError, ServerAway, StateError
+from citriage.state.room import require_room
 
 # Each is a module in this folder with `configure(parser)` and `main(options) -> int`.
 COMMANDS = {
@@ -46,30 +47,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("citriage: interrupted", file=sys.stderr)
         return INTERRUPTED
-    except CitriageError as error:
-        return _complain(error)
     except Exception as fault:
-        if (explained := _explained(fault)) is None:
+        if (error := _explained(fault)) is None:
             raise
-        return _complain(explained)
-
-
-def _complain(error: CitriageError) -> int:
-    print(f"citriage: {error}", file=sys.stderr)
-    return error.exit_status
+        print(f"citriage: {error}", file=sys.stderr)
+        return error.exit_status
 
 
 def _explained(fault: BaseException | None) -> CitriageError | None:
     """None for a fault of our own, whose traceback is wanted."""
+    if isinstance(fault, InputError):
+        return fault
+    try:
+        require_room()  # git and the sandbox each have words of their own for a full disk
+    except CitriageError as cause:
+        return cause
+    if isinstance(fault, CitriageError):
+        return fault
     from httpx import HTTPError  # only Prefect's client lets these through
 
     while fault:
         if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
-            return StateError(f"the disk is full ({fault}): make room, and no work is lost")
+            return StateError(f"a disk is full ({fault}): make room, and no work is lost")
         if isinstance(fault, HTTPError):
-            return ServiceError(
-                f"the Prefect server has failed ({type(fault).__name__}): run this again to go on"
-            )
+            return ServerAway(type(fault).__name__)
         fault = fault.__cause__
     return None
 
