@@ -185,3 +185,17 @@ def bug_that_a_downgrade_would_hide(shop):
     project = python(shop, UV_PIP, files)
     culprit = project.bug("app/__init__.py", "load_default", "missing")
     return project.case(Expect("bug", culprit=culprit), keeps={"requirements.txt": "marshmallow\n"})
+
+
+@scenario("python", "uv")
+def drift_hiding_a_bug(shop):
+    files = TEMPLATE | {"requirements.txt": "Jinja2==2.11.3\npytest\n"}
+    files["app/sums.py"] = "def total(prices):\n    return sum(prices)\n"
+    files["tests/test_sums.py"] = (
+        "from app.sums import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
+    )
+    project = python(shop, UV_PIP, files)
+    green = project.work(2)
+    culprit = project.bug("app/sums.py", "sum(prices)", "max(prices)")
+    failures = Expect("dependency", culprit="markupsafe==2.1.0"), Expect("bug", culprit=culprit)
+    return project.case(*failures, arguments=["--last-green", green])

@@ -1,6 +1,6 @@
 """Python tests that are flaky, and bugs that only look so."""
 
-from bench.repair.python_projects import INFLECTION, INFLECTION_TESTS, inflection
+from bench.repair.python_projects import INFLECTION, INFLECTION_TESTS, WRONG_DASHES, inflection
 from bench.repair.scenario import Expect, scenario
 
 WORKER = "inflection/worker.py"
@@ -82,3 +82,22 @@ def flake_by_hash_seed(shop):
     )
     project.append(INFLECTION_TESTS, test).commit("Pluralize several")
     return project.flaky_case(says="hash seed")
+
+
+def by_chance(odds: float) -> dict[str, str]:
+    return {"test_luck.py": f"import random\n\n\ndef test_luck():\n    assert random.random() > {odds}\n"}
+
+
+@scenario("python", "uv")
+def flake_nine_times_in_ten(shop):
+    project = inflection(shop, files=by_chance(0.9))
+    project.work(6)
+    return project.flaky_case()
+
+
+@scenario("python", "uv")
+def flake_beside_a_bug(shop):
+    project = inflection(shop, files=by_chance(0.5))
+    log = project.flaky_case().arguments
+    failures = Expect("bug", culprit=project.bug(*WRONG_DASHES)), Expect("flake", "flaky")
+    return project.case(*failures, arguments=log, verify=f"{project.script} {INFLECTION_TESTS}")
