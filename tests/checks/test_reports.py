@@ -92,11 +92,11 @@ def test_a_selection_too_wide_for_a_variable_runs_the_whole_check(project):
     assert project({"a": ""}).run('echo "partial: ${CITRIAGE_PARTIAL:-no}"', tests).output == "partial: no\n"
 
 
-@given(st.lists(st.sampled_from("abc")))
-def test_numbered_names_are_unique_and_do_not_depend_on_later_tests(names):
-    unique = list(numbered(names))
-    assert len(set(unique)) == len(names)
-    assert list(numbered([*names, "a"]))[:-1] == unique
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.none())))
+def test_numbered_names_are_unique_and_do_not_depend_on_later_tests(cases):
+    unique = list(numbered(cases))
+    assert len(set(unique)) == len(cases)
+    assert list(numbered([*cases, ("a", None)]))[:-1] == unique
 
 
 @pytest.mark.parametrize(

@@ -61,9 +61,9 @@ def from_directory(call: RunnerCall, name: str) -> str:
     return "/".join([".."] * (len(here) - shared) + parts[shared:])
 
 
-def numbered(names: Iterable[str]) -> Iterator[str]:
+def numbered(cases: Iterable[tuple[str, CaseResult]]) -> Iterator[tuple[str, CaseResult]]:
     """The second test of one name becomes `name #2`."""
     seen: Counter[str] = Counter()
-    for name in names:
+    for name, case in cases:
         seen[name] += 1
-        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}", case

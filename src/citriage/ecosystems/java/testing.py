@@ -34,9 +34,7 @@ def read_junit(text: str, root: str) -> Iterator[Report]:
         _named(module, element.get("classname") or suite.get("name", ""), element.get("name", ""), case)
         for element, case in junit_cases(suite)
     ]
-    yield Report(
-        call, list(zip(numbered(name for name, _ in cases), (case for _, case in cases), strict=True))
-    )
+    yield Report(call, list(numbered(cases)))
 
 
 def _named(module: str, type_name: str, method: str, case: CaseResult) -> tuple[str, CaseResult]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from citriage.ecosystems.packages import Entry, Section
 from citriage.ecosystems.tables import sections
@@ -87,7 +87,7 @@ class PnpmWorkspace:
         """A new entry is always an override."""
         root, name, spec = YAML().compose(text), json.dumps(entry.name), json.dumps(entry.spec)
         table = _node_at(root, entry.section)
-        if old := _node_at(table, [entry.name]):
+        if isinstance(old := _node_at(table, [entry.name]), ScalarNode):
             return _in_place_of(text, old, _in_style(entry.spec, old.style))
         if not isinstance(table, MappingNode) or not table.value:
             rest = re.sub(r"^overrides:.*\n?", "", text, flags=re.M).rstrip()

@@ -26,9 +26,7 @@ def read_bun(text: str, root: str) -> Iterator[Report]:
         return
     parents = {child: parent for parent in suites.iter("testsuite") for child in parent}
     cases = [_bun_case(call, _titles(element, parents), case) for element, case in junit_cases(suites)]
-    yield Report(
-        call, list(zip(numbered(name for name, _ in cases), (case for _, case in cases), strict=True))
-    )
+    yield Report(call, list(numbered(cases)))
 
 
 def _titles(element: Element, parents: dict[Element, Element]) -> list[str]:

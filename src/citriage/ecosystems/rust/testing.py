@@ -66,8 +66,9 @@ def _read_target(report: Report, source: str, listing: str, *, is_doc: bool) -> 
     runs = _PLAN.split(listing)[1:]
     cases = {test: case for run in runs for test, case in _cases(run, source)}
     tests = sorted(cases, key=_doc_order) if is_doc else list(cases)
-    names = numbered(f"{source}::{_doc_name(test) if is_doc else test}" for test in tests)
-    report.cases += zip(names, (cases[test] for test in tests), strict=True)
+    report.cases += numbered(
+        (f"{source}::{_doc_name(test) if is_doc else test}", cases[test]) for test in tests
+    )
     complete = all(_SUMMARY.search(run) for run in runs)
     if (not complete or _CRASH.search(listing)) and all(case.outcome != "failed" for case in cases.values()):
         crash = CaseResult(outcome="failed", message=listing[-_ENDING:].strip(), file=source, group=True)
