@@ -30,6 +30,7 @@ def test_a_hanging_test_is_stopped_and_bisected(tmp_path):
         [result], [cause] = seen.results, find_causes(seen)
         assert result.timed_out
         assert f"on {green[:10]}" in result.output
+        assert cause.reasoning.startswith("It hangs")
         assert cause.failed_tests == (f"{TEST_FILE}::Prices::test_discount",)
         assert study_history(lab, culprit, cause.targets, last_green=None, seen=seen).culprit == culprit
 

@@ -1,8 +1,11 @@
 import pytest
 
 from citriage.checks.causes import find_causes
+from citriage.checks.model import SETUP, Target
 from citriage.experiments.history import Searches, study_history
 from citriage.experiments.probing import Prober
+from citriage.gate.proof import run_all
+from support.labs import open_lab, recipe_of
 from support.prices import SOURCE, TEST_FILE, Shop, a_test, red_lab
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -174,3 +177,13 @@ def test_a_pass_that_does_not_repeat_marks_the_search_as_noise(shop, monkeypatch
 
     monkeypatch.setattr(Prober, "run_afresh", lucky_once)
     assert study(shop).may_be_noise
+
+
+def test_a_set_up_that_fails_on_every_commit_is_soon_given_up(shop):
+    for letter in "abcdefghijkl":
+        shop.commit("Need another", {"needs": f"error: cannot install {letter * 3}\n"})
+    with open_lab(shop, recipe_of(setup=["cat needs; false"], test="true")) as lab:
+        seen = run_all(lab, shop.head)
+        found = study_history(lab, shop.head, [Target(check=SETUP)], last_green=None, seen=seen)
+    assert (found.culprit, found.never_sets_up) == (None, True)
+    assert found.probes <= 5

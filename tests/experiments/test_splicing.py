@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citriage.repairs.hunks import hunks_of, reverse, with_copies
-from citriage.repairs.splicing import by_line, by_paragraph, lines, splices, transplant
+from citriage.repairs.splicing import by_line, by_paragraph, is_cosmetic, lines, splices, transplant
 from citriage.workspace.repository import Repository
 from support.repos import Repo
 
@@ -116,3 +116,20 @@ def test_a_commit_is_reversed_on_later_code(tmp_path, start, culprit, later, rev
     hunks = with_copies(repository, hunks_of(repository, commit, by_paragraph), commit, head)
     result = reverse(repository, hunks, head)
     assert repository.read_many(result, repository.files(result)) == reversed_
+
+
+@pytest.mark.parametrize("harm", [lambda script: script.chmod(0o644), lambda script: script.unlink()])
+def test_a_script_gets_its_mode_back(tmp_path, harm):
+    repo = Repo(tmp_path / "repo", {"run.sh": "true\n"})
+    (repo.path / "run.sh").chmod(0o755)
+    sound = repo.commit("Make it run")
+    harm(repo.path / "run.sh")
+    commit = repo.commit("Culprit")
+    repository = Repository.open(repo.path)
+    assert not repository.changes(sound, reverse(repository, hunks_of(repository, commit, by_line), commit))
+
+
+@pytest.mark.parametrize(("new", "expected"), [(b'f(\n  "x",\n  1,\n)\n', True), (b"f('x', -1)\n", False)])
+def test_a_formatters_hunk_is_told_from_an_edit(new, expected):
+    old = [b"f('x', 1)\n"]
+    assert is_cosmetic(*splices(old, lines(new)), old) is expected

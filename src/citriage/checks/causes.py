@@ -53,6 +53,15 @@ class Failure:
         return diagnose_text(f"{self.text}\n##[error]{self.closing_line}\n")
 
     @property
+    def reasoning(self) -> str:
+        usual = self.result.usual_seconds
+        if usual is None or (self.case and self.case.message != STOPPED):
+            return self.diagnosis.reasoning
+        return (
+            f"It hangs: it was stopped after {self.result.seconds:.0f} seconds, and used to take {usual:.1f}."
+        )
+
+    @property
     def closing_line(self) -> str:
         return f"The check `{self.result.name}` is red."
 
@@ -105,7 +114,7 @@ def _cause(failures: list[Failure], key: str) -> Cause:
         fingerprint=digest(key),
         category=diagnosis.category,
         confidence=diagnosis.confidence,
-        reasoning=diagnosis.reasoning,
+        reasoning=first.reasoning,
         evidence=_evidence(first),
         excerpt=_excerpt(failures),
         failed_tests=tuple(dict.fromkeys(failure.test for failure in failures if failure.test)),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from threading import Lock
 
-from citriage.checks.model import CheckRun, Target
+from citriage.checks.model import SETUP, CheckRun, Target
 from citriage.experiments import lineage
 from citriage.experiments.probing import Prober, Symptom, as_subjects, as_targets, case_of
 from citriage.experiments.tracing import Trace, Tracer
@@ -12,6 +12,8 @@ from citriage.gate.comparison import Subject
 from citriage.gate.paths import is_lock, is_manifest
 from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
+
+LONG_HISTORY = 10
 
 
 class HistoryStudy(Frozen):
@@ -30,6 +32,9 @@ class HistoryStudy(Frozen):
     probes: int = 0
     may_be_noise: bool = False
     """No commit was seen to pass it steadily, as happens with a test that seldom passes anywhere."""
+    never_sets_up: bool = False
+    fails_alone: bool = False
+    """The failure showed in a run of that one test."""
 
 
 class Searches:
@@ -74,7 +79,7 @@ def study_history(
                 summary=f"{subject} did not fail again, so there is nothing to bisect.", may_be_noise=True
             )
             study = _study(lab.repository, again, commit, last_green) if again else gone
-        return study.but(probes=prober.probes)
+        return study.but(probes=prober.probes, fails_alone=symptom.recurred)
 
 
 def _quickest(subjects: Sequence[Subject], seen: CheckRun) -> Subject:
@@ -103,6 +108,9 @@ def _study(repository: Repository, symptom: Symptom, commit: str, last_green: st
         summary = f"It fails at the last green commit, {last_green[:10]}, too: the cause is outside the code."
         return HistoryStudy(summary=summary, last_green=last_green, red_at_green=True, may_be_noise=True)
     trace = Tracer(repository, symptom).trace(commit, last_green)
+    if trace.culprit is None and _never_sets_up(repository, symptom, commit):
+        summary = "Set-up fails on every commit tried, however old: the cause is outside the code."
+        return HistoryStudy(summary=summary, never_sets_up=True)
     if trace.culprit is None:
         return HistoryStudy(summary=_nothing_green(repository), may_be_noise=True)
     study = _blaming(repository, symptom.subject, trace, trace.culprit)
@@ -119,6 +127,11 @@ def _blaming(repository: Repository, subject: Subject, trace: Trace, culprit: st
         manifests_changed=any(is_manifest(path) or is_lock(path) for path in paths),
         test_is_new=trace.test_added_by is not None,
     )
+
+
+def _never_sets_up(repository: Repository, symptom: Symptom, commit: str) -> bool:
+    """In a short history, it may simply have been broken from the start."""
+    return symptom.subject.check == SETUP and lineage.depth_of(repository, commit) >= LONG_HISTORY
 
 
 def _nothing_green(repository: Repository) -> str:

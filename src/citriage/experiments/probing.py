@@ -73,7 +73,7 @@ class Symptom:
         self._prober, self.subject, self._to_run = prober, subject, to_run
         self._original, case = shown_by.result(subject.check), case_of(subject, shown_by)
         self.test_file = case.file if case else None
-        self.text = case.message if case else self._original.output if self._original else ""
+        self.text = error_of(subject, shown_by)
         self.recurred = False
         """Whether any probe has shown it."""
         self._greens: dict[str, None] = {}
@@ -107,6 +107,10 @@ class Symptom:
         return "absent" if result and result.green else "other"
 
     def _likeness(self, result: CheckResult, original: CheckResult) -> Sighting:
+        if self.subject.check == SETUP:
+            return "same"  # stepping over other failures of set-up would cost dozens of runs of it
+        if original.usual_seconds and result.timed_out:
+            return "same"  # what a runner printed before it hung says little
         if self.subject.test is None:
             return "same" if _reasons(result) & _reasons(original) else "other"
         message = (result.tests or {})[self.subject.test].message
@@ -125,6 +129,11 @@ def verdict_on(subject: Subject, run: CheckRun) -> bool | None:
 def case_of(subject: Subject, run: CheckRun) -> CaseResult | None:
     result = run.result(subject.check)
     return (result.tests or {}).get(subject.test) if result and subject.test else None
+
+
+def error_of(subject: Subject, run: CheckRun) -> str:
+    case, result = case_of(subject, run), run.result(subject.check)
+    return case.message if case else result.output if result else ""
 
 
 def as_targets(subjects: Iterable[Subject]) -> tuple[Target, ...]:

@@ -12,12 +12,13 @@ from citriage.repairs.splicing import (
     Pieces,
     Splice,
     find_moved,
+    is_cosmetic,
     lines,
     overwrite,
     splices,
     transplant,
 )
-from citriage.workspace.repository import Repository
+from citriage.workspace.repository import EXECUTABLE, PLAIN, Repository
 
 MAX_FILE_BYTES = 2**20
 """A larger file is reversed whole."""
@@ -36,10 +37,14 @@ class Hunk:
     """For a whole file, where it was before, if anywhere."""
     moved_to: str | None = None
     """Another file, to which its lines were later moved or copied, and in which it is to be reversed."""
+    mode: str | None = None
+    """For a change of the file's mode alone, the mode that it had."""
+    is_cosmetic: bool = False
+    """It changes only layout and quotes, as a formatter does."""
 
     @property
     def only_adds(self) -> bool:
-        return not self.reversal.new if self.reversal else self.old_path is None
+        return not self.reversal.new if self.reversal else not (self.old_path or self.mode)
 
 
 def hunks_of(repository: Repository, commit: str, cut: Cut) -> list[Hunk]:
@@ -48,10 +53,21 @@ def hunks_of(repository: Repository, commit: str, cut: Cut) -> list[Hunk]:
     moves = [move for move in _moves(repository, parent, commit) if not any(map(_is_off_limits, move))]
     old = repository.read_many(parent, [old_path for old_path, _ in moves])
     new = repository.read_many(commit, [path for _, path in moves])
-    return [
+    edits = [
         hunk
         for old_path, path in moves
         for hunk in _split(Hunk(commit, path, None, old_path), old.get(old_path), new.get(path), cut)
+    ]
+    was, now = repository.entries(parent), repository.entries(commit)
+    modes = (
+        (path, was[old_path].mode, now[path].mode)
+        for old_path, path in moves
+        if old_path in was and path in now
+    )
+    return edits + [
+        Hunk(commit, path, mode=before)
+        for path, before, after in modes
+        if {before, after} == {PLAIN, EXECUTABLE}
     ]
 
 
@@ -78,11 +94,15 @@ def with_copies(repository: Repository, hunks: Sequence[Hunk], commit: str, onto
 def reverse(repository: Repository, hunks: Sequence[Hunk], onto: str) -> str:
     """A commit on top of `onto`. The hunks of later commits must come first. One with no place is left out."""
     files: dict[str, bytes | None] = {}
+    modes: dict[str, str] = {}
     for commit, own in groupby(hunks, key=lambda hunk: hunk.commit):
-        reverser = _Reverser(repository, commit, onto, files)
+        reverser = _Reverser(repository, commit, onto, files, modes)
         for hunk in sorted(own, key=lambda hunk: hunk.reversal or (-1,), reverse=True):
             reverser.reverse(hunk)
-    return repository.commit_files(onto, files, "Reverse some hunks") if files else onto
+    edited = repository.commit_files(onto, files, "Reverse some hunks") if files else onto
+    entries = repository.entries(edited) if modes else {}
+    remade = {path: entries[path]._replace(mode=mode) for path, mode in modes.items() if path in entries}
+    return repository.commit_entries(edited, remade, "Restore modes") if remade else edited
 
 
 def _texts(repository: Repository, commit: str, paths: Iterable[str]) -> dict[str, list[bytes]]:
@@ -114,7 +134,7 @@ def _split(whole: Hunk, old: bytes | None, new: bytes | None, cut: Cut) -> list[
         return [whole]
     then = lines(new)
     edits = [
-        Hunk(whole.commit, whole.path, part)
+        Hunk(whole.commit, whole.path, part, is_cosmetic=is_cosmetic(part, then))
         for splice in splices(then, lines(old))
         for part in cut(splice, then)
     ]
@@ -127,6 +147,7 @@ class _Reverser:
     commit: str
     onto: str
     files: dict[str, bytes | None]
+    modes: dict[str, str]
 
     @cached_property
     def _later(self) -> dict[str, str]:
@@ -138,12 +159,21 @@ class _Reverser:
             then = lines(self.repository.read(self.commit, hunk.path) or b"")
             ways = [find_moved] if hunk.moved_to else [transplant, find_moved, overwrite]
             self._splice(hunk.moved_to or path, [partial(way, hunk.reversal, then) for way in ways])
+        elif hunk.mode:
+            self.modes[path] = hunk.mode
         elif hunk.old_path is None:
             self.files[path] = None
-        elif hunk.old_path == hunk.path:
-            self.files[path] = self.repository.read(parents_of(self.repository, self.commit)[0], hunk.path)
         else:
-            self.files.update({hunk.old_path: self._content(path), path: None})
+            self._restore(hunk, hunk.old_path, path)
+
+    def _restore(self, hunk: Hunk, old_path: str, path: str) -> None:
+        """A file that was deleted, replaced or renamed, and that is now at `path`."""
+        parent = parents_of(self.repository, self.commit)[0]
+        if old_path == hunk.path:
+            self.files[path] = self.repository.read(parent, old_path)
+        else:
+            self.files.update({old_path: self._content(path), path: None})
+        self.modes[old_path] = self.repository.entries(parent)[old_path].mode
 
     def _splice(self, path: str, ways: Sequence[Callable[[Pieces], Splice | None]]) -> None:
         if (content := self._content(path)) is not None:

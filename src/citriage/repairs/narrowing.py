@@ -5,7 +5,7 @@ from itertools import combinations
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
-from citriage.experiments.probing import Prober, Symptom, as_subjects, as_targets, verdict_on
+from citriage.experiments.probing import Prober, Symptom, as_subjects, as_targets, error_of, verdict_on
 from citriage.experiments.searching import shrink
 from citriage.experiments.suspicion import Clues
 from citriage.experiments.tracing import Tracer
@@ -25,15 +25,21 @@ MAX_GUESSES = 16
 
 class Narrower:
     def __init__(
-        self, repository: Repository, prober: Prober, policy: Policy, commit: str, targets: Sequence[Target]
+        self,
+        repository: Repository,
+        prober: Prober,
+        policy: Policy,
+        before: CheckRun,
+        targets: Sequence[Target],
+        to_run: Sequence[Target],
     ) -> None:
-        self._repository, self._prober, self._policy, self._commit = repository, prober, policy, commit
-        self._debts = as_subjects(targets)
-        self._to_run = as_subjects(prober.enough_to_show(commit, targets))
-        self._before = prober.run(commit, as_targets(self._to_run))
-        errors = "\n".join(result.output for result in self._before.red)
+        """`to_run` is enough to show the targets fail."""
+        self._repository, self._prober, self._policy = repository, prober, policy
+        self._before, self._commit = before, before.commit
+        self._debts, self._to_run = as_subjects(targets), as_subjects(to_run)
+        errors = "\n".join(error_of(subject, before) for subject in self._debts)
         self._clues = Clues(errors, [subject.test or "" for subject in self._debts])
-        self._useless: set[str] = {commit}
+        self._useless: set[str] = {before.commit}
         self.hunks: dict[str, list[Hunk]] = {}
         """Of each culprit, in the order found."""
 
@@ -77,10 +83,11 @@ class Narrower:
         source = [hunk for hunk in hunks if hunk.path not in mixed or not files_with_changed_tests([hunk])]
         return with_copies(self._repository, source, culprit, self._commit)
 
-    def _rank(self, hunk: Hunk) -> tuple[bool, bool, float]:
-        """In scope first; then changed lines before added ones, which old tests seldom reach."""
+    def _rank(self, hunk: Hunk) -> tuple[bool, bool, bool, float]:
+        """In scope first; a formatter's work last; changed lines before added ones, which old tests seldom reach."""
         path = hunk.moved_to or hunk.path
-        return self._policy.refusal(path, "bug") is not None, hunk.only_adds, -self._clues.lead(path).value
+        refused = self._policy.refusal(path, "bug") is not None
+        return refused, hunk.is_cosmetic, hunk.only_adds, -self._clues.lead(path).value
 
     def _all(self) -> list[Hunk]:
         return sorted((hunk for hunks in self.hunks.values() for hunk in hunks), key=self._rank)

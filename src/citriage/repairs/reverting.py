@@ -48,11 +48,13 @@ def narrow_revert(
     culprit: str,
     *,
     before: CheckRun,
+    fail_alone: bool = False,
 ) -> Narrowed:
-    """`before` is a run of all the checks on `commit`."""
+    """`before` is a run of all the checks on `commit`. Where the targets are known to `fail_alone`, a run is saved."""
     with lab.tree(commit) as tree:
         prober = Prober(lab, tree, before)
-        narrower = Narrower(lab.repository, prober, policy, commit, targets)
+        to_run = targets if fail_alone else prober.enough_to_show(commit, targets)
+        narrower = Narrower(lab.repository, prober, policy, before, targets, to_run)
         needed = narrower.mend(culprit)
         if needed is None:
             return _nothing_mends(lab.repository, culprit)

@@ -8,6 +8,7 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 _TOKEN = re.compile(rb"\w+|[ \t]+|.", re.DOTALL)
+_LAYOUT = b" \t\r\n\\'\",;()"
 MAX_TOKENS = 4000
 """Comparing word by word takes quadratic time at worst."""
 MAX_PAIRS = 200
@@ -44,6 +45,13 @@ def splices(old: Pieces, new: Pieces) -> list[Splice]:
     return [
         Splice(start, end, tuple(new[low:high])) for tag, start, end, low, high in steps if tag != "equal"
     ]
+
+
+def is_cosmetic(splice: Splice, then: Pieces) -> bool:
+    old, new = (
+        b"".join(side).translate(None, _LAYOUT) for side in (then[splice.start : splice.end], splice.new)
+    )
+    return old == new
 
 
 def by_paragraph(splice: Splice, then: Pieces) -> list[Splice]:

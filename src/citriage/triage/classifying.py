@@ -126,7 +126,8 @@ def _doubted(inquiry: Inquiry, failure: Failure) -> Failure:
     if not inquiry.reproduced:
         ruled_out = NEEDS_A_RED_CHECK
     else:
-        ruled_out = INSIDE_THE_CODE if inquiry.history().red_at_green else ()
+        history = inquiry.history()
+        ruled_out = INSIDE_THE_CODE if history.red_at_green or history.never_sets_up else ()
     return (
         failure.but(confidence=min(failure.confidence, DOUBTFUL))
         if failure.category in ruled_out

@@ -151,8 +151,15 @@ class Inquiry:
 
         def narrow() -> Narrowed:
             case, stage = self.case, self.stage
+            alone = self.history().fails_alone and not self.flakes().only_in_suite
             return narrow_revert(
-                case.lab, case.intake.policy, stage.commit, self.targets, culprit, before=stage.checks
+                case.lab,
+                case.intake.policy,
+                stage.commit,
+                self.targets,
+                culprit,
+                before=stage.checks,
+                fail_alone=alone,
             )
 
         return self.step("narrowed", f"narrowing {culprit[:10]} to hunks", Narrowed, narrow)
