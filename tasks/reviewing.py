@@ -53,10 +53,12 @@ def open_lab(
     repository: Repository, subject: Subject, no_sandbox: bool
 ) -> Iterator[tuple[Subject, Lab | None]]:
     """With no sandbox the review goes on, and runs no code."""
+    lab = None
     try:
-        lab = subject.recipe and Lab(repository, subject.recipe, choose_sandbox(allow_host=no_sandbox))
+        if subject.recipe:
+            lab = Lab(repository, subject.recipe, choose_sandbox(allow_host=no_sandbox))
     except NoSandbox as error:
-        subject, lab = subject.but(recipe=None, no_recipe=str(error)), None
+        subject = subject.but(recipe=None, no_recipe=str(error))
     with lab or nullcontext():
         yield subject, lab
 

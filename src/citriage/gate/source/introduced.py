@@ -18,7 +18,7 @@ def introduced_constants(versions: Sequence[tuple[Module, Module]]) -> dict[str,
         for name, value in (*_assignments(new), *_arguments(new)):
             if name not in known:
                 values[name].add(fixed(value, new))
-    single = ((name, *found) for name, found in values.items() if len(found) == 1)
+    single = ((name, found.pop()) for name, found in values.items() if len(found) == 1)
     return {name: value for name, value in single if not isinstance(value, Varies)}
 
 
