@@ -101,9 +101,25 @@ def test_checks_of_one_name_get_names_of_their_own(tmp_path):
 
 
 def test_a_matrix_of_tasks_gives_one_test_entry_and_each_lint_entry(tmp_path):
-    strategy = "{matrix: {env: [lint, py311, py312, typing]}}"
+    strategy = "{matrix: {env: [lint, py398-webdev, py398-webmain, py397, py398, typing]}}"
     recipe = recipe_in(tmp_path, {CI: job("- run: tox -e ${{ matrix.env }}", strategy=strategy)})
-    assert commands(recipe.checks) == ["tox -e py311", "tox -e lint", "tox -e typing"]
+    assert commands(recipe.checks) == ["tox -e py398", "tox -e lint", "tox -e typing"]
+
+
+def test_a_lint_entry_is_found_at_the_end_of_a_long_matrix(tmp_path):
+    names = ["meta", *(f"py-{number}" for number in range(30)), "mypy"]
+    text = job("- run: tox -e ${{ matrix.env }}", strategy={"matrix": {"env": names}})
+    assert commands(recipe_in(tmp_path, {CI: text}).checks) == ["tox -e py-0", "tox -e mypy"]
+
+
+def test_a_variable_may_choose_the_session(tmp_path):
+    text = job("- {run: nox, env: {NOXSESSION: '${{ matrix.s }}'}}", strategy="{matrix: {s: [lint, tests]}}")
+    assert [check.env["NOXSESSION"] for check in recipe_in(tmp_path, {CI: text}).checks] == ["tests", "lint"]
+
+
+def test_a_matrix_of_lint_tasks_gives_each(tmp_path):
+    text = job("- run: npm run ${{ matrix.task }}", strategy="{matrix: {node: [1, 2], task: [format, lint]}}")
+    assert commands(recipe_in(tmp_path, {CI: text}).checks) == ["npm run format", "npm run lint"]
 
 
 def test_a_second_test_job_is_kept_unless_it_is_the_first_on_another_version(tmp_path):
@@ -125,6 +141,15 @@ def test_a_second_test_job_is_kept_unless_it_is_the_first_on_another_version(tmp
         ("fmt: {steps: [uses: dtolnay/rust-toolchain@nightly, run: cargo fmt]}", "unstable toolchain"),
         ("more: {strategy: {matrix: {e: [py-mindeps]}}, steps: [run: 'tox -e ${{ matrix.e }}']}", "everyday"),
         ("users: {steps: [{uses: actions/checkout@v4, with: {repository: a/b}}, run: pytest b]}", "everyday"),
+        ("more: {strategy: {matrix: {e: [diffcov]}}, steps: [run: 'tox -e ${{ matrix.e }}']}", "everyday"),
+        ("more: {strategy: {matrix: {downstream: [a]}}, steps: [run: pytest a]}", "everyday"),
+        ("packed: {steps: [run: npm pack, run: npm run test:packed]}", "built package"),
+        ("qa-bun: {steps: [run: bun install, run: bun test]}", "everyday"),
+        (
+            "types: {strategy: {matrix: {v: [4]}}, steps: [run: 'npm i a@${{ matrix.v }}', run: tsd]}",
+            "versions",
+        ),
+        ("lint: {steps: [uses: jdx/mise-action@v2, run: frob-lint]}", "it needs frob-lint"),
         ("ci: {steps: [run: pytest, run: ./fuzz.sh]}", "everyday"),
         ("ci: {steps: [run: pytest, run: nox -s test-minimums]}", "everyday"),
     ],

@@ -95,6 +95,22 @@ FILES = {
             ["mypy"],
         ),
         ("cargo build --release\n./smoke", ["cargo fetch"], ["cargo build --release\n./smoke"]),
+        ("bash -c 'uv build; docs build'\npytest", [], ["pytest"]),
+        (
+            "pytest\nbash -c 'coverage report --fail-under=9'",
+            [],
+            ["pytest\nbash -c 'coverage report --fail-under=9'"],
+        ),
+        ("nox -N -s tests", [f"nox -s tests {NOX_INSTALL}"], ["nox -R -s tests"]),
+        ("rm a.lock\npip install .\nrm b\npytest", ["rm a.lock", "pip install ."], ["rm b\npytest"]),
+        ("semgrep ci\npytest", [], ["pytest"]),
+        ("playwright install\nnpm run e2e\npytest", [], ["pytest"]),
+        ("make setup\npytest", ["make setup"], ["pytest"]),
+        ("bash -c 'docker compose up -d; jest'\npytest", [], ["pytest"]),
+        ("pipx ensurepath\nmypy", [], ["mypy"]),
+        ("rollup\neslint\ntsc --noEmit", [], ["rollup", "eslint", "rollup\ntsc --noEmit"]),
+        ("tsd\nnpm i typescript@4\ntsd", [], ["tsd"]),
+        ("mypy\npip install pytest==8\npytest", ["pip install pytest==8"], ["mypy", "pytest"]),
         ("c8 jest\nc8 report > a", [], ["c8 jest"]),
         ("bash -c 'nox -s a'\npytest", [], ["pytest"]),
         ("bash scripts/bump.sh", [], ["bash scripts/bump.sh"]),
@@ -122,6 +138,33 @@ def test_splits_what_installs_from_what_checks(tmp_path, text, setup, checks):
 def test_a_fetch_keeps_the_installers_settings_of_the_command_that_it_serves(tmp_path, text, fetch):
     files = {"go.mod": "module a", "Makefile": b"all:\n\tGOPRIVATE=a GOOS=$$os go test\n", CI: script(text)}
     assert own_setup(recipe_in(tmp_path, files)) == [fetch]
+
+
+def test_a_cd_ends_with_its_subshell_or_its_line_of_a_makefile(tmp_path):
+    makefile = b"all:\n\tcd a && npm ci\n\tcd b; npm ci\n\tsh all.sh\n"
+    script_file = "(cd a; yarn install)\npnpm install\ncd absent\nbun install\njest"
+    files = {"Makefile": makefile, "all.sh": script_file, "a/x": "", "b/x": "", CI: script("make")}
+    setup = recipe_in(tmp_path, files).setup
+    assert [(step.directory, step.command.split()[0]) for step in setup if step.command.endswith("true")] == [
+        ("a", "npm"),
+        ("b", "npm"),
+        ("a", "yarn"),
+        (".", "pnpm"),
+    ]
+
+
+def test_cargo_fetches_for_a_crate_below_the_root(tmp_path):
+    recipe = recipe_in(tmp_path, {"rust/Cargo.toml": "", "rust/a/Cargo.toml": "", CI: script("cargo test")})
+    assert own_setup(recipe) == ["cargo fetch --manifest-path rust/Cargo.toml"]
+
+
+def test_maven_is_rehearsed_with_every_plugin_and_leaves_no_jar(tmp_path):
+    recipe = recipe_in(tmp_path, {CI: script("mvn install -DskipTests\nmvn -pl web test")})
+    rehearsal = recipe.setup[0].command.split()
+    assert rehearsal[:2] == ["mvn", "install"]
+    assert "-Dmaven.install.skip=true" in rehearsal
+    assert "-DskipTests" not in rehearsal
+    assert commands(recipe.checks) == ["mvn install -DskipTests\nmvn -pl web test"]
 
 
 def test_a_check_that_installs_the_project_again_finds_its_build_backend(tmp_path):

@@ -56,7 +56,7 @@ def test_what_an_action_installs_is_installed(tmp_path, steps, setup):
     assert (commands(recipe.setup), commands(recipe.checks)) == (setup, ["npm test"])
 
 
-@pytest.mark.parametrize(("given", "chosen"), [("", "3.10"), ("3.12", "3.12")])
+@pytest.mark.parametrize(("given", "chosen"), [("", "3.10"), ("3.12", "3.12"), ("3.13-dev", "3.13")])
 def test_a_version_file_counts_only_where_no_step_asks_for_a_version(tmp_path, given, chosen):
     steps = f"""
         - {{uses: actions/setup-python@v5, with: {{python-version: "{given}"}}}}
@@ -64,6 +64,24 @@ def test_a_version_file_counts_only_where_no_step_asks_for_a_version(tmp_path, g
         - run: pytest
     """
     assert recipe_in(tmp_path, {CI: job(steps), ".python-version": "3.10"}).toolchains == {"python": chosen}
+
+
+def test_packages_that_an_earlier_job_cached_are_installed(tmp_path):
+    steps = "- {uses: actions/cache@v4, with: {path: node_modules}}\n- run: npm test"
+    files = {CI: job(steps, needs="install"), "package.json": '{"scripts": {"test": "jest"}}'}
+    assert commands(recipe_in(tmp_path, files).setup) == ["npm install"]
+
+
+def test_uvs_variable_names_the_python_where_no_step_does(tmp_path):
+    recipe = recipe_in(tmp_path, {CI: job("- run: uv run pytest", env="{UV_PYTHON: 3.12}")})
+    assert recipe.toolchains == {"python": "3.12"}
+
+
+def test_just_is_installed_and_its_recipes_are_read(tmp_path):
+    steps = "- {uses: extractions/setup-just@v3, with: {just-version: 1.40.0}}\n- run: just all"
+    recipe = recipe_in(tmp_path, {CI: job(steps), "justfile": b"all:\n    uv run pytest\n"})
+    assert "rust-just==1.40.0" in recipe.setup[0].command
+    assert (recipe.setup[-1].command, commands(recipe.checks)) == ("uv run true", ["just all"])
 
 
 def test_a_checkout_into_gopath_is_the_root(tmp_path):
@@ -77,8 +95,9 @@ def test_a_checkout_into_gopath_is_the_root(tmp_path):
 
 def test_a_program_is_missed_unless_the_project_depends_on_it(tmp_path):
     steps = "- uses: octo/nx-shas@v1\n- run: apt install frobs2\n- run: frobs2-util init\n- run: npx nx test"
+    steps += "\n- uses: octo/frobber-comments@v1\n- run: uv run frobber"
     recipe = recipe_in(tmp_path, {CI: job(steps), "package.json": '{"devDependencies": {"nx": "1"}}'})
-    assert commands(recipe.checks) == ["npx nx test"]
+    assert commands(recipe.checks) == ["npx nx test", "uv run frobber"]
 
 
 def test_steps_that_cannot_be_translated_are_reported(tmp_path):
@@ -247,6 +266,20 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" f
         ("on: push\njobs: {test: {steps: 3}}", "jobs.test.steps"),
         ("jobs: " + "[" * 5_000, "cannot be read"),
         (ALIASES, "aliases expand"),
+        (ALIASES.replace("[x, x]", "{x: 1}").replace("[", "{<<: [").replace("]", "]}"), "aliases expand"),
+        (f"a: &a {'x' * 9_000}\nb: [{'*a, ' * 100}]", "past 500,000 characters"),
+        (f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}", "or 50 levels"),
+        ("jobs: &a {test: *a}", "or 50 levels"),
+        (job("- {run: pytest, env: {[a]: 1}}"), "line 6: a key is a list"),
+        (job('- run: "pytest \\ud800"'), "line 6: an escape stands for no"),
+        (job("- run: pytest", name="0x" + "f" * 5_000), "more than 100 digits"),
+        (job("- run: pytest", env={f"A{n}": n for n in range(301)}), "more than 300 variables"),
+        (script("a && " * 600 + "b"), "more than 500 statements"),
+        (job(f"- run: {'jest; ' * 300}\n" * 2), "500 steps or commands"),
+        (job("- run: pytest ${{ " + "toJSON(" * 40 + "'a'" + ")" * 40 + " }}"), "known only in a run"),
+        (job("- run: pytest ${{ fromJSON('" + "[" * 60 + "]" * 60 + "') }}"), "known only in a run"),
+        (job("- run: pytest ${{ fromJSON('\"\\ud800\"') }}"), "known only in a run"),
+        ("on: push\njobs: {}", "jobs: .*at least 1"),
     ],
     ids=lambda value: value if len(value) < 35 else "",
 )

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 from citriage.toml_text import parse_toml
@@ -62,6 +63,9 @@ class Project:
         prefix = "" if self.directory == "." else f"{self.directory}/"
         return sorted(path.removeprefix(prefix) for path in self.paths if path.startswith(prefix))
 
+    def exists(self) -> bool:
+        return self.directory == "." or any(path.startswith(f"{self.directory}/") for path in self.paths)
+
     def has(self, *names: str) -> bool:
         return any(self.path(name) in self.paths for name in names)
 
@@ -73,13 +77,18 @@ class Project:
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
         """The table under these keys of a JSON or TOML file."""
-        try:
-            found = (json.loads if name.endswith(".json") else parse_toml)(self.text(name))
-        except (ValueError, RecursionError):
-            return {}
+        found = parsed(self.text(name), is_json=name.endswith(".json"))
         for key in keys:
             found = found.get(key) if isinstance(found, dict) else None
         return found if isinstance(found, dict) else {}
+
+
+@lru_cache(maxsize=256)
+def parsed(text: str, *, is_json: bool) -> Any:
+    try:
+        return json.loads(text) if is_json else parse_toml(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 @dataclass(frozen=True)

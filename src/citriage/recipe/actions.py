@@ -103,6 +103,7 @@ MEANINGS = (
     Meaning(r"py-actions/py-dependency-install", script=python_packages),
     Meaning(r"pypa/hatch", tool="hatch"),
     Meaning(r"wntrblm/nox", tool="nox"),
+    Meaning(r"extractions/setup-just", tool="just"),
     Meaning(r"actions/setup-node", toolchain="node"),
     Meaning(
         r"pnpm/(action-)?setup",
@@ -135,7 +136,9 @@ MEANINGS = (
         r"(coactions/setup|gabrielbb)[-/]xvfb(-action)?|liskin/gh-problem-matcher-wrap",
         script=lambda inputs: inputs.get("run", ""),
     ),
-    Meaning(r"actions/checkout|.*cache.*|step-security/harden-runner|.*/(paths-filter|changed-files)"),
+    Meaning(
+        r"actions/checkout|taiki-e/checkout-action|.*cache.*|step-security/harden-runner|.*/(paths-filter|changed-files)"
+    ),
     Meaning(SERVICE_ACTIONS),
     Meaning(r"re-actors/alls-green|.*(problem-matcher|cancel-workflow|skip-duplicate|free-disk).*"),
     Meaning(
@@ -159,6 +162,7 @@ ASKS_FOR = {
     ),
     "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
 }
+TOX_PYTHON = re.compile(r"\btox .{0,200}-e ?(?:py)?3\.?(\d{1,2})\b")
 VERSION_FILES = {
     "python": (".python-version",),
     "rust": ("rust-toolchain.toml", "rust-toolchain"),
@@ -182,7 +186,7 @@ def meaning_of(uses: str) -> Meaning:
 def toolchain_version(toolchain: str, uses: str, inputs: Inputs, project: Project) -> str:
     """Empty where the step leaves it open. Of several versions, the last becomes the default."""
     if given := inputs.get(f"{toolchain}-version") or inputs.get("toolchain"):
-        return given.strip().splitlines()[-1].strip()
+        return re.sub(r"-(dev|0)$", "", given.strip().splitlines()[-1].strip())
     if named := re.fullmatch(r"dtolnay/.*@(stable|beta|nightly.*|1\.[\d.]+)", uses):
         return named[1]
     if re.fullmatch(r"dtolnay/.*@(clippy|miri)", uses):
@@ -200,6 +204,12 @@ def asked_toolchains(script: str, env: Mapping[str, object]) -> dict[str, str]:
     """Those that a script chooses with no `setup-*` action."""
     text = re.sub(r"\$\{?(\w+)\}?", lambda name: f"{env.get(name[1], '$')!s:.40}", script).replace('"', "")
     return {name: found[-1] for name, asks in ASKS_FOR.items() if (found := asks.findall(text))}
+
+
+def implied_python(script: str, env: Mapping[str, object]) -> dict[str, str]:
+    """That of uv's variable or of a tox environment, for a job that sets none up."""
+    found = re.fullmatch(r"3\.(\d+)", str(env.get("UV_PYTHON"))) or TOX_PYTHON.search(script)
+    return {"python": f"3.{found[1]}"} if found else {}
 
 
 def version_in(project: Project, file: str, toolchain: str) -> str:

@@ -17,16 +17,17 @@ from citriage.sandbox.versions import can_serve
 # Jobs that a push starts, but that are not the everyday checks of the code.
 OTHER_PURPOSE = (
     r"docs?|documentation|website|pages|bench\w*|codspeed|fuzz\w*|codeql|zizmor|diffcov|downstream|audit|security|label\w*|"
-    r"coveralls|sonar|browser|changelog|news|perf\w*|autofix"
+    r"coveralls|sonar|browsers?|changelog|news|perf\w*|autofix"
 )
 SHIPPING = r"release|publish|deploy|wheels?|packag(e|ing)|docker|preview"
 VARIANT = (
     r"nightly|pypy|miri|min(imal|imum)|msrv|minrust|lowest|legacy|old|compat\w*|conformance|reproducib\w+|native|cross|"
-    r"embedded|no.?std|wasm|canary|musl|cov(erage)?"
+    r"embedded|no.?std|wasm|wasi|deno|bun|examples?|canary|musl|cov(erage)?"
 )
 SIDELINE = f"{OTHER_PURPOSE}|{SHIPPING}|{VARIANT}"
+LINTS = r"lint\w*|pre-commit|mypy|ruff|flake8|pyright|type\w*|format\w*|fmt|style"
 UNUSUAL = re.compile(
-    r"pypy|graalpy|nightly|beta|alpha|\dt\b|(?<![a-z])(dev|min|oldest|arm)|aarch|musl|i686|wasm",
+    r"pypy|graalpy|nightly|beta|alpha|\dt\b|(dev|main|min)\b|(?<![a-z])(min|oldest|arm)|aarch|musl|i686|wasm",
     re.IGNORECASE,
 )
 OWN_PYTHON = "{}.{}".format(*sys.version_info)
@@ -43,7 +44,7 @@ def by_job(jobs: Iterable[Job]) -> list[list[Job]]:
 def ranked_entries(entries: Sequence[Job], project: Project) -> list[tuple[Job, Draft]]:
     """First comes the plainest entry that tests, and that this machine can serve."""
     ranked, errors = [], []
-    for job in sorted(entries, key=lambda job: (bool(job.obstacle), oddness(job)))[:MOST_TRIED]:
+    for job in worth_trying(entries):
         try:
             draft = draft_job(job.on_python(OWN_PYTHON), project)
         except NotReproducible as error:
@@ -55,9 +56,19 @@ def ranked_entries(entries: Sequence[Job], project: Project) -> list[tuple[Job, 
     return sorted(ranked, key=lambda pair: rank(*pair))
 
 
+def worth_trying(entries: Sequence[Job]) -> list[Job]:
+    """The plainest, and the first few that name a linter."""
+    plainest = sorted(entries, key=lambda job: (bool(job.obstacle), oddness(job)))
+    return plainest[:MOST_TRIED] + [*filter(names_a_linter, plainest[MOST_TRIED:])][:MOST_TRIED]
+
+
+def names_a_linter(job: Job) -> bool:
+    return mentions(LINTS, " ".join(leaves(job.entry.values)))
+
+
 def rank(job: Job, draft: Draft) -> tuple[int, ...]:
-    tests = draft.has(Role.TEST, Role.UNKNOWN)
-    return not tests, oddness(job), not is_served(draft), is_altered(draft), -len(draft.checks), *age(draft)
+    tests = draft.has(Role.TEST) + draft.has(Role.TEST, Role.UNKNOWN)
+    return -tests, oddness(job), not is_served(draft), -len(draft.checks), is_altered(draft), *age(draft)
 
 
 def best_entry(entries: Sequence[Job], project: Project) -> Draft:
@@ -70,7 +81,10 @@ def oddness(job: Job) -> int:
 
 
 def is_unusual(job: Job) -> bool:
-    return any(map(UNUSUAL.search, leaves(job.entry.values)))
+    values = " ".join(leaves(job.entry.values))
+    return (
+        bool(UNUSUAL.search(values)) or mentions(OTHER_PURPOSE, values) or "downstream" in str(job.entry.axes)
+    )
 
 
 def is_altered(draft: Draft) -> bool:

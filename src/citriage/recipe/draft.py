@@ -43,6 +43,12 @@ class Draft:
     def has(self, *roles: Role) -> bool:
         return any(check.piece.role in roles for check in self.checks)
 
+    def checking(self) -> list[Piece]:
+        """Each part of the checks, once."""
+        return list(
+            {id(part): part for check in self.checks for part in (*check.before, check.piece)}.values()
+        )
+
     def leaves_out(self, reason: str) -> bool:
         return any(entry.reason == reason for entry in self.not_run)
 
@@ -73,9 +79,7 @@ def merged(drafts: Sequence[Draft]) -> Draft:
 
 
 def finish(draft: Draft) -> Recipe:
-    fetching = [
-        piece for check in draft.checks for part in (*check.before, check.piece) for piece in fetches(part)
-    ]
+    fetching = [piece for part in draft.checking() for piece in fetches(part)]
     setup = [*tool_steps(draft), *map(step_of, [*draft.setup, *fetching])]
     python = draft.toolchains.get("python", "")
     return Recipe(
@@ -106,7 +110,7 @@ def on_one_python(step: Step, version: str) -> Step:
 def tool_steps(draft: Draft) -> Iterator[Step]:
     """Installs each tool that is used before any step installs it."""
     seen: set[str] = set()
-    for piece in [*draft.setup, *(part for check in draft.checks for part in (*check.before, check.piece))]:
+    for piece in [*draft.setup, *draft.checking()]:
         for call in piece.reach():
             from_path = "/" not in call.words[0] and not call.launcher
             if from_path and call.program not in seen and (command := provider(call, draft.tools)):
@@ -129,7 +133,8 @@ def fetches(piece: Piece) -> Iterator[Piece]:
         # A variable of some script that the check starts has no value outside that script.
         is_known = call.launcher or call in piece.calls or "$" not in spell(call.words)
         settings = [f"export {setting}" for setting in call.settings if INSTALLER_SETTING.match(setting)]
-        for command in downloads(call) if is_known else ():
+        commands = downloads(call) if is_known else []
+        for command in commands if commands and (call in piece.calls or call.project.exists()) else ():
             text, directory = "\n".join([*settings, command]), call.project.directory
             yield replace(piece, text=text, title=short(command), directory=directory, context=context)
 

@@ -18,13 +18,14 @@ from citriage.recipe.usual import from_habits
 from citriage.recipe.workflows import NotReproducible
 
 OUTPUT_FILE = re.compile(r"(p )?\$HOME/(\.outputs-[\w-]+)")
-# Such a command judges what the check before it left, and would say nothing alone.
-JUDGES_LEFTOVERS = re.compile(r"\bgit (diff|status)|\bcoverage report")
+COMPARES = re.compile(r"\bgit (diff|status)")
+READS_BUILD = re.compile(r"type|\b(tsc|tsd|dist|attw|publint)\b")
 # Unlike `setup-protoc`, such a name says what the action does and not which tool it brings.
 SETS_UP = re.compile(
     r"^\S*[/-]((setup|install|prepare|init|bootstrap)([-_](env\w*|project|repo|workspace|node|js|python))?"
     r"|deps|dependencies)@"
 )
+PACKAGE_FOLDER = re.compile(r"node_modules|venv|pythonLocation")
 FOR_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|\.outputs-")
 
 
@@ -55,9 +56,11 @@ def draft_job(job: Job, project: Project) -> Draft:
 
 
 def installs_unseen(walked: Translation, setup: Sequence[Piece]) -> bool:
-    """Whether an action that is not known here must be what installs the job's packages."""
+    """Whether the job's packages must come from an unknown action, or through a cache from an earlier job."""
+    spec = walked.job.spec
+    is_cached = any(PACKAGE_FOLDER.search(str(step.with_.get("path"))) for step in spec.steps if spec.needs)
     installs = any(piece.role is Role.INSTALL for piece in setup)
-    return not installs and any(SETS_UP.search(text) for _, text in walked.gaps)
+    return not installs and (is_cached or any(SETS_UP.search(text) for _, text in walked.gaps))
 
 
 def why_no_check(not_run: Sequence[NotRun]) -> str:
@@ -83,10 +86,17 @@ def arrange(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Check]]:
     checks: list[Check] = []
     groundwork: list[Piece] = []
     fresh: list[Piece] = []  # the groundwork since the last check
-    for piece, next_check in zip(pieces, next_checks(pieces), strict=True):
-        if is_setup(piece, after_checks=bool(groundwork or checks)):
+    last_install = max(
+        (place for place, piece in enumerate(pieces) if piece.role is Role.INSTALL), default=-1
+    )
+    for place, (piece, next_check) in enumerate(zip(pieces, next_checks(pieces), strict=True)):
+        # Merged jobs share one set-up, and must not remove each other's files.
+        is_own = bool(groundwork or checks) or (
+            place > last_install and piece.text.startswith(("rm ", "mv "))
+        )
+        if is_setup(piece, is_own):
             setup.append(piece)
-        elif checks and piece.role in CHECKS and JUDGES_LEFTOVERS.search(piece.text):
+        elif checks and judges_leftovers(piece):
             last = checks.pop()
             joint = replace(piece, role=max(piece.role, last.piece.role), title=last.piece.title)
             checks.append(Check(joint, (*last.before, last.piece, *fresh)))
@@ -94,11 +104,20 @@ def arrange(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Check]]:
             groundwork.append(piece)
             fresh.append(piece)
         else:
-            before = groundwork if piece.role in (Role.TEST, Role.UNKNOWN) else fresh
+            needs_builds = piece.role in (Role.TEST, Role.UNKNOWN) or READS_BUILD.search(piece.text)
+            before = groundwork if needs_builds else fresh
             checks.append(Check(piece, tuple(before)))
             groundwork += [piece] if piece.role is Role.BUILD else []
             fresh = []
     return setup, checks
+
+
+def judges_leftovers(piece: Piece) -> bool:
+    """Such a command judges what the check before it left, and would say nothing alone."""
+    reports = any(call.program == "coverage" and "report" in call.words for call in piece.reach())
+    return piece.role in CHECKS and bool(
+        COMPARES.search(piece.text) or (reports and not piece.starts(Role.TEST))
+    )
 
 
 def next_checks(pieces: Sequence[Piece]) -> list[Role | None]:
@@ -109,9 +128,9 @@ def next_checks(pieces: Sequence[Piece]) -> list[Role | None]:
     return roles[-2::-1]
 
 
-def is_setup(piece: Piece, after_checks: bool) -> bool:
+def is_setup(piece: Piece, is_own: bool) -> bool:
     """What a step leaves for later steps must come from set-up, since checks leave each other nothing."""
-    lasting = not after_checks or bool(FOR_LATER_STEPS.search(piece.text))
+    lasting = not is_own or bool(FOR_LATER_STEPS.search(piece.text))
     return piece.role is Role.INSTALL or (piece.role is Role.FILES and lasting)
 
 

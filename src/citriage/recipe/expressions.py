@@ -5,9 +5,12 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 MAX_LENGTH = 21_000  # GitHub's own limit
+MAX_NESTING = 50
+SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 EMBEDDED = re.compile(r"\$\{\{((?:'[^'\n]{0,1000}+'|[^'}$]){0,2000}+)\}\}")
 TOKEN = re.compile(r"'(?:[^']|'')*+'|-?\d[\w.]*|[A-Za-z_][\w-]*|[<>=!]=|&&|\|\||\S")
 LITERALS = {"true": True, "false": False, "null": None}
@@ -103,7 +106,7 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else json.dumps(value, default=str)
+    return "" if value is None else json.dumps(value, default=str, skipkeys=True)
 
 
 def joined(parts: list[Any]) -> str:
@@ -153,6 +156,20 @@ def fill(template: str, *values: Any) -> str:
     return joined(pieces)
 
 
+def join(items: Any, glue: Any = ",") -> Any:
+    if not isinstance(items, list):
+        return items
+    return (
+        UNKNOWN if len(items) * len(as_text(glue)) > MAX_LENGTH else as_text(glue).join(map(as_text, items))
+    )
+
+
+def from_json(written: Any) -> Any:
+    text = as_text(written)
+    depth = max(accumulate((letter in "[{") - (letter in "]}") for letter in text), default=0)
+    return UNKNOWN if depth > MAX_NESTING or SURROGATE.search(text) else json.loads(text)
+
+
 def first_case(*values: Any) -> Any:
     return next((value for test, value in zip(values[::2], values[1::2], strict=False) if test), values[-1])
 
@@ -166,10 +183,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "startswith": lambda text, start: as_text(text).lower().startswith(as_text(start).lower()),
     "endswith": lambda text, end: as_text(text).lower().endswith(as_text(end).lower()),
     "format": fill,
-    "join": lambda items, glue=",": (
-        as_text(glue).join(map(as_text, items)) if isinstance(items, list) else items
-    ),
-    "fromjson": lambda text: json.loads(as_text(text)),
+    "join": join,
+    "fromjson": from_json,
     "tojson": json.dumps,
     "case": first_case,
 }
@@ -255,4 +270,5 @@ def call(name: str, values: list[Any]) -> Any:
     hidden = Unknown if name == "format" else (Unknown, Late)
     if name not in FUNCTIONS or any(isinstance(value, hidden) for value in values):
         return UNKNOWN
-    return FUNCTIONS[name](*values)
+    result = FUNCTIONS[name](*values)
+    return UNKNOWN if isinstance(result, str) and len(result) > MAX_LENGTH else result

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from citriage.ecosystems.habits import Project
@@ -134,11 +135,9 @@ def started_by(project: Project, path: str, workflow: Workflow, event: str) -> l
     contexts = {"github": Partial(github | {"event": Partial({"inputs": {}})}), "runner": RUNNER}
     contexts |= dict.fromkeys(("secrets", "vars"), EMPTY)
     given = contexts | {"inputs": inputs_of(workflow, event)}
-    jobs = []
-    for job in jobs_in(project, Job(path, (), ("",), path, workflow, JobSpec(), contexts=given)):
-        jobs.append(job)
-        if len(jobs) > MAX_JOBS:
-            raise NotReproducible(f"{path} starts more than {MAX_JOBS:,} jobs")
+    found = jobs_in(project, Job(path, (), ("",), path, workflow, JobSpec(), contexts=given))
+    if len(jobs := list(islice(found, MAX_JOBS + 1))) > MAX_JOBS:
+        raise NotReproducible(f"{path} starts more than {MAX_JOBS:,} jobs")
     return jobs
 
 

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from citriage.ecosystems.habits import Project, operands, option, quote
 from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.shell import Words, program_of
 
+Rules = dict[str, tuple[list[str], str]]
+"""What each target depends on, and its commands."""
 WRAPPERS = ("env", "time", "timeout", "nice", "nohup", "exec", "xargs", "xvfb-run", "cross-env", "sudo")
 BUILD_WRAPPERS = ("mvnw", "gradlew")
 WRAPPER_VALUED = "-u -n -s -k -I -P"
@@ -71,13 +74,7 @@ def recipe_text(words: Words, project: Project) -> str | None:
     folder = folder_of(words, project)
     usual = ("Makefile", "makefile", "GNUmakefile") if "make" in words[0] else ("justfile", "Justfile")
     text = folder.text(option(words, "-f", "--file") or next(filter(folder.has, usual), usual[0]))
-    text = text.replace("\\\n", " ") + "\n"
-    rules = {
-        name: (needs.split(), body)
-        for names, needs, body in MAKE_RULE.findall(text)
-        for name in names.split()
-        if not name.isupper()
-    }
+    rules, variables = read_makefile(text)
     named = [word for before, word in pairwise(words) if before not in MAKE_VALUED]
     targets = [word for word in named if word in rules]
     if not any(re.fullmatch(r"[^-=][^=]*", word) for word in named):
@@ -88,10 +85,27 @@ def recipe_text(words: Words, project: Project) -> str | None:
         for line in body.splitlines()
         if line[:1].isspace()
     ]
-    return with_variables("\n".join(lines), dict(MAKE_VARIABLE.findall(text))).strip() or None
+    # make gives each line a shell of its own.
+    apart = "make" in words[0] and ".ONESHELL" not in text
+    script = "\n".join(
+        f"( {line}\n)" if apart and re.search(r"^[^#]*\bcd ", line) else line for line in lines
+    )
+    return with_variables(script, variables).strip() or None
 
 
-def bodies(targets: list[str], rules: dict[str, tuple[list[str], str]]) -> list[str]:
+@lru_cache(maxsize=16)
+def read_makefile(text: str) -> tuple[Rules, dict[str, str]]:
+    text = text.replace("\\\n", " ") + "\n"
+    rules = {
+        name: (needs.split(), body)
+        for names, needs, body in MAKE_RULE.findall(text)
+        for name in names.split()
+        if not name.isupper()
+    }
+    return rules, dict(MAKE_VARIABLE.findall(text))
+
+
+def bodies(targets: list[str], rules: Rules) -> list[str]:
     found: dict[str, str] = {}
     waiting = list(targets)
     while waiting:

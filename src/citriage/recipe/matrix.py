@@ -9,7 +9,8 @@ from typing import Any
 from citriage.recipe.expressions import UNKNOWN, Partial, as_text
 
 MAX_ENTRIES = 256  # GitHub's own limit
-MAX_COMBINATIONS = 10_000  # before `exclude`
+MAX_COMBINATIONS = 2_000  # before `exclude`
+MAX_COMPARISONS = 50_000  # of a combination with a row of `exclude`
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,14 @@ def expand_matrix(matrix: Any) -> list[Entry]:
         if key not in ("include", "exclude")
     }
     include, exclude = (rows(matrix.get(key)) for key in ("include", "exclude"))
+    refuse_over(MAX_COMPARISONS, prod(map(len, axes.values())) * (len(exclude) + 1))
     refuse_over(MAX_COMBINATIONS, prod(map(len, axes.values())))
     refuse_over(MAX_ENTRIES, max(len(include), len(exclude)))
     combinations = (
         [dict(zip(axes, values, strict=True)) for values in product(*axes.values())] if axes else []
     )
     kept = [values for values in combinations if not any(fits(row, values) for row in exclude)]
+    refuse_over(MAX_ENTRIES, len(kept))
     entries = [Entry(values, tuple(axes)) for values in kept]
     added = [Entry(row) for row in include if not extend(entries, row)]
     refuse_over(MAX_ENTRIES, len(entries + added))

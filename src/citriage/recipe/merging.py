@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.choosing import (
+    LINTS,
     OTHER_PURPOSE,
     SIDELINE,
     VARIANT,
@@ -14,6 +15,7 @@ from citriage.recipe.choosing import (
     is_served,
     is_unusual,
     mentions,
+    names_a_linter,
     ranked_entries,
 )
 from citriage.recipe.draft import Check, Draft, merged
@@ -21,16 +23,17 @@ from citriage.recipe.expressions import member
 from citriage.recipe.jobs import Job
 from citriage.recipe.matrix import leaves
 from citriage.recipe.model import NotRun
+from citriage.recipe.objections import alters_packages
 from citriage.recipe.pieces import Piece
 from citriage.recipe.roles import named_role
 from citriage.recipe.translation import REFUSALS, SECOND_CHECKOUT
 from citriage.recipe.workflows import NotReproducible
 
 UNSTABLE = re.compile(r"pypy|graalpy|nightly|beta")
+MOST_CHECKS = 100
 NOT_EVERYDAY = "it is no everyday check of the code"
 SIDE_STEP = r"\w*fuzz\w*|bench\w*"
 OTHER_PACKAGES = r"minimums?|min(imal)?[-_]?(deps|versions)|lowest|oldest|nightly|miri"
-LINTS = r"lint\w*|pre-commit|mypy|ruff"
 MAIN = re.compile(r"(unit[-_]?|run[-_])?tests?|ci|main|build|lint|checks?", re.IGNORECASE)
 
 
@@ -55,9 +58,11 @@ def everyday_checks(jobs: Sequence[Job], project: Project) -> Draft:
 def with_lint_entries(ranked: Sequence[tuple[Job, Draft]]) -> list[tuple[Job, Draft]]:
     """A matrix may list tasks as well as versions: `tox -e lint` beside `tox -e py312`."""
     chosen = [ranked[0]]
-    for job, draft in ranked[1:] if ranked[0][1].has(Role.TEST, Role.UNKNOWN) else ():
+    for job, draft in ranked[1:]:
         only_lints = not draft.has(Role.TEST, Role.UNKNOWN, Role.BUILD)
-        if only_lints and new_checks(draft, merged([earlier for _, earlier in chosen])):
+        so_far = merged([earlier for _, earlier in chosen])
+        is_task = so_far.has(Role.TEST, Role.UNKNOWN) or names_a_linter(job)
+        if only_lints and is_task and new_checks(draft, so_far):
             chosen.append((job, draft))
     return chosen
 
@@ -95,17 +100,30 @@ def precedence(job: Job, draft: Draft) -> tuple[int, ...]:
 
 
 def reason_to_leave(job: Job, draft: Draft, chosen: Draft) -> str | None:
+    if len(chosen.checks) >= MOST_CHECKS:
+        return f"other jobs give {MOST_CHECKS} checks already"
     if not draft.checks or (is_sideline(job, draft) and not fills_a_gap(job, draft, chosen)):
         return "it needs an unstable toolchain" if is_unstable(draft) else NOT_EVERYDAY
     new = new_checks(draft, chosen)
     repeats = len(new) < len(draft.checks) or runners(draft) & runners(chosen)
     if not new or (repeats and is_altered(draft)) or (disagrees(draft, chosen) and is_twin(draft, chosen)):
         return "it repeats the checks of another job, with other versions"
+    if chosen.has(Role.TEST) and not draft.has(Role.TEST) and varies_packages(job, draft):
+        return "it tries other versions of a package"
+    if chosen.has(Role.TEST) and draft.has(Role.TEST) and draft.leaves_out(REFUSALS[Role.PACKAGE]):
+        return "it tests a built package"
     if repeats and is_filtered(job) and draft.has(Role.TEST):
         return "only changes to a few paths start it"
     if chosen.has(Role.TEST) and is_special(job, draft, chosen):
         return "it is not known to test or lint"
     return None
+
+
+def varies_packages(job: Job, draft: Draft) -> bool:
+    versions = [f"{sign}{value}" for value in leaves(job.entry.values) for sign in "@="]
+    return any(
+        alters_packages(piece) and version in piece.text for piece in draft.setup for version in versions
+    )
 
 
 def is_filtered(job: Job) -> bool:
@@ -131,7 +149,7 @@ def is_special(job: Job, draft: Draft, chosen: Draft) -> bool:
     """Neither its name nor its tools say that it tests or lints, and it is unknown or wants other surroundings."""
     if named_role(f"{job.ids[-1]} {job.name}") in (Role.TEST, Role.LINT):
         return False
-    has_known_tool = any(check.piece.has_known_checker() for check in draft.checks)
+    has_known_tool = any(check.piece.starts(Role.TEST, Role.LINT) for check in draft.checks)
     needs_root = draft.leaves_out(REFUSALS[Role.SYSTEM])
     own_image = job.spec.container is not None and not draft.toolchains
     is_unknown = not draft.has(Role.TEST, Role.LINT, Role.BUILD)
@@ -145,7 +163,7 @@ def is_unstable(draft: Draft) -> bool:
 def is_sideline(job: Job, draft: Draft) -> bool:
     # One workflow often checks each pull request, and also ships.
     telling = f"{OTHER_PURPOSE}|{VARIANT}" if "pull_request" in job.workflow.on else SIDELINE
-    lints = mentions(LINTS, " ".join([*job.ids, *leaves(job.entry.values)]))
+    lints = mentions(LINTS, " ".join(job.ids)) or names_a_linter(job)
     named = mentions(SIDELINE, " ".join(job.ids)) or (mentions(telling, job.path) and not lints)
     elsewhere = job.spec.environment is not None or draft.leaves_out(SECOND_CHECKOUT)
     return named or elsewhere or is_unusual(job) or is_unstable(draft)
@@ -153,10 +171,12 @@ def is_sideline(job: Job, draft: Draft) -> bool:
 
 def new_checks(draft: Draft, chosen: Draft) -> list[Check]:
     def identity(piece: Piece) -> tuple[object, ...]:
-        selectors = [value for name, value in piece.env.items() if name in piece.text or "TOX" in name]
+        selectors = [
+            value for name, value in piece.env.items() if name in piece.text or name[:3] in ("TOX", "NOX")
+        ]
         return piece.text, piece.directory, *selectors
 
-    there = {identity(piece) for check in chosen.checks for piece in (*check.before, check.piece)}
+    there = {identity(piece) for piece in chosen.checking()}
     return [check for check in draft.checks if identity(check.piece) not in there]
 
 

@@ -20,6 +20,9 @@ ALTERS_PACKAGES = re.compile(
 COVERAGE = re.compile(r"(?<![a-z])(l?cov|coverage|junit)(?![a-z])")
 COVERAGE_TASK = re.compile(r"\b[tn]ox .*-[es] \S*cov\w*[-_](report|combine)")
 REUSES = re.compile(r" (-[Rr]|--(reuse|no-install|install-only|no-venv|list|version))")
+BRINGS_ANY_TOOL = re.compile(r"(?<![a-z])(hermit|mise|asdf|aqua|devbox|pkgx|pixi)(?![a-z])")
+GETS_BROWSERS = re.compile(r"\b(playwright|cypress) install")
+IN_A_BROWSER = re.compile(r"\b(playwright|cypress|e2e|browser)\b(?![@/-])")
 ARCHIVE = re.compile(r"\brm -|\bdist\b|\.(tar\.gz|tgz|whl)\b")
 CARGO_COMMANDS = re.compile(r"test|build|check|run|doc|bench|fmt|clippy|install|update|fetch")
 FROM_TOOLCHAINS = re.compile(r"python3?|pip3?|node|npm|npx|cargo|go|mvn")
@@ -36,8 +39,8 @@ def job_objection(walked: Translation) -> str | None:
 def sift(pieces: Sequence[Piece], walked: Translation) -> tuple[list[Piece], list[NotRun]]:
     kept: list[Piece] = []
     not_run, tested, second_round = list(walked.not_run), False, None
-    for piece in pieces:
-        if tested and alters_packages(piece):
+    for number, piece in enumerate(pieces):
+        if alters_packages(piece) and (tested or repeats_a_check(pieces[number:], kept)):
             second_round = "it belongs to a second round of tests, with other packages"
         leftover = "it reports on the tests before it" if tested and is_report(piece) else None
         if reason := second_round or leftover or objection(piece, walked):
@@ -48,8 +51,13 @@ def sift(pieces: Sequence[Piece], walked: Translation) -> tuple[list[Piece], lis
     return kept, not_run
 
 
+def repeats_a_check(later: Sequence[Piece], earlier: Sequence[Piece]) -> bool:
+    texts = {piece.text for piece in earlier if piece.role is Role.LINT}
+    return any(piece.text in texts for piece in later)
+
+
 def is_report(piece: Piece) -> bool:
-    is_unknown = piece.role in CHECKS and not piece.has_known_checker()
+    is_unknown = piece.role in CHECKS and not piece.starts(Role.TEST, Role.LINT)
     return bool((COVERAGE if is_unknown else COVERAGE_TASK).search(piece.text))
 
 
@@ -69,9 +77,14 @@ def objection(piece: Piece, walked: Translation) -> str | None:
         return "it needs another branch, or the event that started the run"
     if walked.packages and ARCHIVE.search(f"{piece.directory} {script}"):
         return "it serves a built package, for which the source stands in here"
+    if any(STARTS_CONTAINERS.match(" ".join(call.words)) for call in piece.reach()):
+        return "it starts containers"
+    in_a_browser = piece.role in CHECKS and IN_A_BROWSER.search(piece.text)
+    if in_a_browser and any(GETS_BROWSERS.search(text) for _, text in walked.gaps):
+        return "it needs the browsers that its job downloads"
     if piece.role in CHECKS and any(map(renews_environments, piece.reach())):
         return "its script lets nox make the environments anew, which needs the network"
-    return lacking_tool(piece, walked.gaps)
+    return lacking_tool(piece, walked)
 
 
 def renews_environments(call: Call) -> bool:
@@ -81,14 +94,17 @@ def renews_environments(call: Call) -> bool:
     return not REUSES.search(" ".join(call.words)) and "reuse_" not in call.project.text("noxfile.py")
 
 
-def lacking_tool(piece: Piece, gaps: Sequence[tuple[str, str]]) -> str | None:
+def lacking_tool(piece: Piece, walked: Translation) -> str | None:
+    gaps = [(title, text) for title, text in walked.gaps if text]
     for call in piece.reach() if gaps else ():
         if program := outside_program(call):
             # `softhsm2-util` comes in the package `softhsm2`.
             stem = re.sub(r"(?<=\w{5})-.*", "", program.removeprefix("cargo-"))
             mention = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])")
-            step = next((title for title, text in gaps if mention.search(text)), None)
-            if step and not shutil.which(program) and not provider(call, {program: ""}):
+            step = next(
+                (title for title, text in gaps if mention.search(text) or BRINGS_ANY_TOOL.search(text)), None
+            )
+            if step and not shutil.which(program) and not provider(call, walked.tools):
                 return f"it needs {program}, which `{step}` would have installed"
     return None
 
@@ -100,4 +116,8 @@ def outside_program(call: Call) -> str | None:
         return f"cargo-{subcommand}"
     is_plain = re.fullmatch(r"[\w.-]+", call.words[0]) and not FROM_TOOLCHAINS.fullmatch(call.program)
     is_declared = call.program in call.project.root.table("package.json", "devDependencies")
-    return call.program if is_plain and not is_declared and call.role >= Role.UNKNOWN else None
+    return (
+        call.program
+        if is_plain and not (is_declared or call.launcher) and call.role >= Role.UNKNOWN
+        else None
+    )

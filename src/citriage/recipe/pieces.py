@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.branches import chosen_branch
 from citriage.recipe.ecosystems import ECOSYSTEMS
 from citriage.recipe.roles import CHECKS, Call, listed_role, role_of, trace
 from citriage.recipe.shell import Command, Statement, statements
+from citriage.recipe.workflows import NotReproducible
 
 REWRITES = [
     (re.compile(pattern), replacement)
@@ -20,6 +22,7 @@ REWRITES = [
 ]
 LONGEST_REWRITTEN = 2_000
 MAX_NESTING = 5
+MAX_STATEMENTS = 500
 # Set-up installs these tools from the package indexes.
 REPLACED = re.compile(
     r"(curl|wget) .*(python-poetry|astral\.sh/uv|get\.pnpm|bun\.sh)|yarn set version|p?npm i\w*( -\S+)+ corepack\S*$"
@@ -47,14 +50,15 @@ class Piece:
     def reach(self) -> Iterator[Call]:
         return (inner for call in self.calls for inner in call.reach())
 
-    def has_known_checker(self) -> bool:
-        """Whether it starts a test runner or linter that the tables list, whatever its name says."""
-        return any(listed_role(call.words) in (Role.TEST, Role.LINT) for call in self.reach())
+    def starts(self, *roles: Role) -> bool:
+        """Whether it starts a tool that the tables list in such a role, whatever its name says."""
+        return any(listed_role(call.words) in roles for call in self.reach())
 
 
 def split_script(whole: Piece, project: Project) -> list[Piece]:
     """Leaves out what only prints."""
-    pieces = list(pieces_in(whole, project))
+    if len(pieces := list(islice(pieces_in(whole, project), MAX_STATEMENTS + 1))) > MAX_STATEMENTS:
+        raise NotReproducible(f"its step `{whole.title:.60}` has more than {MAX_STATEMENTS} statements")
     if ENTANGLED.search(whole.text):
         pieces = fused(pieces)
     return [piece for piece in pieces if piece.role > Role.CONTEXT]

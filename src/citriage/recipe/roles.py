@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.ecosystems import ECOSYSTEMS
@@ -34,6 +35,7 @@ GENERAL = (
         Role.PUBLISH,
         r"(curl|wget)( \S+)* (-X ?(POST|PUT|PATCH|DELETE)|-[dFT]|--(data|form|json|upload|post)\S*)",
     ),
+    (Role.REMOTE, r"semgrep|snyk|trivy|grype|osv-scanner|lychee|fossa"),
     (Role.REMOTE, rf"curl|wget|{GIT} (clone|fetch|pull|submodule|lfs)"),
     (
         Role.SYSTEM,
@@ -67,6 +69,7 @@ BY_NAME = (
     ),
     (Role.PREPARE, r"migrat\w+|seed"),
     (Role.BUILD, r"build|compile|generate|codegen|bundle"),
+    (Role.INSTALL, r"setup(?!\.py)"),
     (Role.NEUTRAL, r"clean"),  # a fresh checkout is
 )
 RULES = [
@@ -114,16 +117,18 @@ class Tracer:
     def calls(
         self, commands: Sequence[Command], project: Project, launcher: Words, inherited: Words
     ) -> Iterator[Call]:
+        folders: dict[int | None, Project] = {None: project}
         for command in commands:
+            folder = folders.get(command.subshell, folders[None])
             program, *arguments = command.words
             named = re.fullmatch(r"\$\{?(\w+)\}?", program)
             words = (*((named and self.env.get(named[1], "").split()) or [program]), *arguments)
             if words[0] == "cd" and len(words) == 2 and "$" not in words[1]:
-                project = project.at(words[1])
+                folders[command.subshell] = folder.at(words[1])
             # A variable of some script has no value outside that script.
             own = (setting for setting in command.settings if not self.above or "$" not in setting)
             if words not in self.above:
-                yield self.call(words, project, launcher, (*inherited, *own))
+                yield self.call(words, folder, launcher, (*inherited, *own))
 
     def call(self, words: Words, project: Project, launcher: Words, settings: Words) -> Call:
         self.left -= 1
@@ -156,13 +161,14 @@ def is_own_program(word: str, project: Project) -> bool:
     return "/" in word and not installed and program_of(word) not in BUILD_WRAPPERS
 
 
+@lru_cache(maxsize=4096)
 def listed_role(words: Words) -> Role | None:
     line = " ".join((program_of(words[0]), *words[1:]))[:LONGEST_LINE]
     return next((role for role, pattern in RULES if pattern.match(line)), None)
 
 
 def named_role(name: str) -> Role:
-    return next((role for role, pattern in NAMES if pattern.search(name)), Role.UNKNOWN)
+    return next((role for role, pattern in NAMES if pattern.search(name[:LONGEST_LINE])), Role.UNKNOWN)
 
 
 def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
@@ -175,6 +181,8 @@ def combined(words: Words, known: Role | None, inner: set[Role]) -> Role:
     named = named_role(" ".join(program_of(word) for word in words[:4] if not re.search(r"^-|\s", word)))
     # A script that checks is worth running offline, whatever else some branch of it would like to do.
     found = inner & {Role.BUILD, Role.LINT, Role.TEST}
+    if Role.PACKAGE in inner and found <= {Role.BUILD} and named is not Role.INSTALL:
+        return Role.PACKAGE
     if found and (named is not Role.INSTALL or "test" in " ".join(words[:3])):
         hidden = Role.UNKNOWN in inner and named in (Role.TEST, Role.PUBLISH)
         return named if hidden or (named is Role.BUILD and Role.TEST not in found) else max(found)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 
@@ -34,13 +36,13 @@ def settings_in(project: Project, path: str) -> Iterator[Setting]:
     except NotReproducible:
         return
     text = project.text(path)
-    references = references_in(text)
+    references = {line: list(found) for line, found in groupby(references_in(text), attrgetter("line"))}
     for table in env_tables(YAML(typ="safe", pure=True).compose(text)):
         pairs = [(key, value) for key, value in table.value if isinstance(key, ScalarNode)]
         names = frozenset(key.value for key, _ in pairs)
         for key, value in pairs:
             first, last = key.start_mark.line + 1, value.end_mark.line + bool(value.end_mark.column)
-            reads = tuple(reference for reference in references if first <= reference.line <= last)
+            reads = tuple(found for line in range(first, last + 1) for found in references.get(line, ()))
             yield Setting(key.value, path, first, key.start_mark.column + bool(key.style), reads, names)
 
 

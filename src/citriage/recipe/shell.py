@@ -19,6 +19,8 @@ class Command:
     words: Words
     settings: Words
     """The `NAME=value` before it, as written."""
+    subshell: int | None
+    """Where the outermost subshell around it starts. A `cd` lasts only until that ends."""
 
 
 @dataclass(frozen=True)
@@ -76,23 +78,25 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 
 
-def commands_in(node: Node) -> tuple[Command, ...]:
-    commands = (command_of(found) for found in walk(node) if found.type == "command")
+def commands_in(root: Node) -> tuple[Command, ...]:
+    commands = (command_of(node, subshell) for node, subshell in walk(root) if node.type == "command")
     return tuple(command for command in commands if command.words)
 
 
-def walk(root: Node) -> Iterator[Node]:
-    waiting = [root]
+def walk(root: Node) -> Iterator[tuple[Node, int | None]]:
+    waiting: list[tuple[Node, int | None]] = [(root, None)]
     while waiting:
-        node = waiting.pop()
-        yield node
-        waiting += reversed(node.named_children)
+        node, subshell = waiting.pop()
+        yield node, subshell
+        if subshell is None and node.type in ("subshell", "command_substitution"):
+            subshell = node.start_byte
+        waiting += [(child, subshell) for child in reversed(node.named_children)]
 
 
-def command_of(node: Node) -> Command:
+def command_of(node: Node, subshell: int | None) -> Command:
     words = node.children_by_field_name("name") + node.children_by_field_name("argument")
     settings = (text_of(child) for child in node.named_children if child.type == "variable_assignment")
-    return Command(tuple(unquoted(text_of(word)) for word in words), tuple(settings))
+    return Command(tuple(unquoted(text_of(word)) for word in words), tuple(settings), subshell)
 
 
 def unquoted(word: str) -> str:

@@ -10,6 +10,7 @@ from citriage.ecosystems.habits import Project, Role
 from citriage.recipe.actions import (
     Meaning,
     asked_toolchains,
+    implied_python,
     meaning_of,
     tool_version,
     toolchain_version,
@@ -45,6 +46,7 @@ from citriage.recipe.workflows import (
 
 MAX_STEPS = 500  # with composite actions opened
 MAX_ACTION_DEPTH = 10
+MAX_VARIABLES = 300
 REFUSALS = {
     Role.PUBLISH: "it publishes, deploys or pushes",
     Role.UPLOAD: "it uploads or reports results",
@@ -86,7 +88,7 @@ class Translation:
         self.tools: dict[str, str] = {}
         self.withheld: list[str] = []
         self.publishing_step: str | None = None
-        self.packages = False
+        self.packages = self.exports = False
         self.checkout = "."
         self.dropped = set(ONLY_IN_CI)
         self.steps_taken = 0
@@ -100,6 +102,8 @@ class Translation:
 
     def variables(self, written: Variables, contexts: Mapping[str, Any]) -> dict[str, Any]:
         env = as_table(written, contexts)
+        if len(env) + len(self.env) > MAX_VARIABLES:
+            raise NotReproducible(f"it has more than {MAX_VARIABLES} variables")
         values: dict[str, Any] = resolve(env, contexts)
         self.withheld += [
             name
@@ -109,8 +113,7 @@ class Translation:
         return {name: value if value is UNKNOWN else as_text(value) for name, value in values.items()}
 
     def contexts(self, scope: Scope) -> dict[str, Any]:
-        exports = any("GITHUB_ENV" in piece.text for piece in self.pieces)
-        env = Partial({**self.env, **scope.env}, lambda name: Late(f"${{{name}}}") if exports else "")
+        env = Partial({**self.env, **scope.env}, lambda name: Late(f"${{{name}}}") if self.exports else "")
         return {**scope.contexts, "env": env, "steps": Partial(scope.steps)}
 
     def walk(self, steps: Sequence[StepSpec], scope: Scope) -> None:
@@ -241,7 +244,8 @@ class Translation:
         script = as_bash(script, shell)
         directory = self.filled(step.working_directory or scope.defaults.working_directory or ".", contexts)
         self.withheld += [reference.name for reference in references_in(step.run)]
-        self.toolchains |= asked_toolchains(script, contexts["env"])
+        asked = asked_toolchains(script, contexts["env"])
+        self.toolchains = implied_python(script, contexts["env"]) | self.toolchains | asked
         unknown = {name for name, value in contexts["env"].items() if value is UNKNOWN}
         env = {
             name: value
@@ -282,7 +286,10 @@ class Translation:
                 self.leave_out(label, "its failure does not fail the job")
             else:
                 text = OUTPUT_FILE.sub(f"$HOME/{output_file}", piece.text)
+                self.exports |= "GITHUB_ENV" in text
                 self.pieces.append(replace(piece, text=f"{text} || true" if optional else text))
+        if len(self.pieces) + len(self.not_run) > MAX_STEPS:
+            raise NotReproducible(f"it has more than {MAX_STEPS} steps or commands")
         return UNKNOWN if refused else outputs
 
 

@@ -5,17 +5,19 @@ from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from citriage.ecosystems.habits import Project
 from citriage.errors import CitriageError
 from citriage.recipe.expressions import as_text
+from citriage.text import encodable
 
 WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 MAX_CHARACTERS = 500_000
 MAX_VALUES = 100_000  # with every alias written out
 MAX_DEPTH = 50
+MAX_DIGITS = 100
 
 
 class NotReproducible(CitriageError):
@@ -96,7 +98,7 @@ class Workflow(Spec):
     on: Annotated[dict[str, Any], BeforeValidator(as_events)] = {}
     env: Table = {}
     defaults: Defaults = Field(default_factory=Defaults)
-    jobs: dict[Text, JobSpec]
+    jobs: Annotated[dict[Text, JobSpec], Field(min_length=1)]
 
 
 class Runs(Spec):
@@ -141,14 +143,39 @@ def parse_yaml(text: str) -> Any:
         raise ValueError(f"it is longer than {MAX_CHARACTERS:,} characters")
     reader = YAML(typ="safe", pure=True)
     reader.max_depth = MAX_DEPTH
-    document = reader.load(text)
-    waiting = [document]
+    if (root := reader.compose(text)) is None:
+        return None
+    refuse_excess(root)
+    return reader.constructor.construct_document(root)
+
+
+def refuse_excess(root: Node) -> None:
+    """Measures the document as it would be with each alias written out, before any is."""
+    waiting, characters = [(root, 0)], 0
     for _ in range(MAX_VALUES):
         if not waiting:
-            return document
-        value = waiting.pop()
-        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+            return
+        node, depth = waiting.pop()
+        characters += len(node.value) if isinstance(node, ScalarNode) else 0
+        if characters > MAX_CHARACTERS or depth > MAX_DEPTH:
+            raise ValueError(f"its aliases expand past {MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels")
+        waiting += [(child, depth + 1) for child in children_of(node)]
     raise ValueError(f"its aliases expand to more than {MAX_VALUES:,} values")
+
+
+def children_of(node: Node) -> list[Node]:
+    line = node.start_mark.line + 1
+    if isinstance(node, MappingNode):
+        if not all(isinstance(key, ScalarNode) for key, _ in node.value):
+            raise ValueError(f"line {line}: a key is a list or a table")
+        return [part for pair in node.value for part in pair]
+    if isinstance(node, SequenceNode):
+        return list(node.value)
+    if encodable(node.value) != node.value:
+        raise ValueError(f"line {line}: an escape stands for no character")
+    if node.tag.endswith(":int") and len(node.value) > MAX_DIGITS:
+        raise ValueError(f"line {line}: a number has more than {MAX_DIGITS} digits")
+    return []
 
 
 def declared_inputs(declared: Any) -> dict[str, Any]:

@@ -29,6 +29,10 @@ ROLES = (
     (Role.PACKAGE, r"(tox( run)? -e|nox( -R)? -s) ?(build|package|packaging|dist)"),
     (Role.REMOTE, r"pip[-_]audit|safety|uv python (install|pin)|uv self|uv cache|pyenv"),
     (Role.NEUTRAL, r"(uv )?pip (list|freeze|show|cache|debug)|uv (tree|python)|poetry (show|env info)|site"),
+    (
+        Role.NEUTRAL,
+        r"pipx (ensurepath|list|environment)|uv tool (update-shell|list)|(poetry|pdm) (debug|info)",
+    ),
     (Role.INSTALL, r"(uv )?pip|pipx (install|inject)|pip-(sync|compile)|venv|virtualenv|ensurepip"),
     (Role.INSTALL, r"uv (sync|venv|lock|export|add|tool install)|(pdm|pipenv) (install|sync|lock)|hatch env"),
     (Role.INSTALL, r"poetry (install|sync|config|lock|env|self|export|add|update)|flit install"),
@@ -72,6 +76,7 @@ REWRITES = (
     # The Python that a tool itself runs on need not be fetched.
     (r"(\buv tool install\b.*) (?:--python|-p)[ =]\S+", r"\1"),
     # nox would make its environments anew in the check, where it has no network.
+    (r"(\bnox\b.*?) (?:-N|--no-reuse-existing-virtualenvs)(?!\S)", r"\1"),
     (r"^(?!.*install\b)(.*(?<!\S)(?<!--with )nox)(?!\S)(?! -R)", r"\1 -R"),
 )
 
@@ -88,7 +93,8 @@ TASK_TABLES = {
     "pdm run": "pdm scripts",
     "hatch run": "hatch envs {} scripts",
 }
-MANAGERS = ("uv", "poetry", "pipx", "pdm", "hatch", "pipenv")
+MANAGERS = ("uv", "poetry", "pipx", "pdm", "hatch", "pipenv", "just")
+PACKAGES = {"just": "rust-just"}
 WHEELS = "~/.local/wheels"
 FROM_ACTIONS = ("nox", "ruff", "black", "pre-commit")
 
@@ -268,8 +274,8 @@ def provide(program: str, version: str | None, project: Project) -> str | None:
     if tool not in MANAGERS and (version is None or tool not in FROM_ACTIONS):
         return None
     home = f'"$HOME/.local/tools/{tool}"'
-    wanted = quote(tool + re.sub(r"^(\d+(\.\d+)?)(\.x)?$", r"\1.*", version or ""))
-    wanted = re.sub(rf"(?<={tool})(?=\d)", "==", wanted)
+    versions = re.sub(r"^(\d+(\.\d+)?)(\.x)?$", r"\1.*", version or "")
+    wanted = quote(PACKAGES.get(tool, tool) + re.sub(r"^(?=\d)", "==", versions))
     programs = "{uv,uvx}" if tool == "uv" else tool
     install = (
         f"{{ python -m venv {home}; {home}/bin/pip install --quiet {wanted}; "

@@ -33,10 +33,17 @@ def habit(project: Project) -> Habit | None:
 def fetch(words: Sequence[str], project: Project) -> Fetch | None:
     if words[0] != "cargo" or "fmt" in words:
         return None
-    manifest = option(words, "--manifest-path")
+    manifest = option(words, "--manifest-path") or manifest_below(project)
     locked = ["--locked"] if {"--locked", "--frozen"} & {*words} else []
     command = ["cargo", "fetch", *locked, *(["--manifest-path", manifest] if manifest else [])]
     return Fetch(spell(command), {"CARGO_NET_OFFLINE": "true"})
+
+
+def manifest_below(project: Project) -> str | None:
+    """A task runner may start cargo in a folder that its command does not show."""
+    if project.has("Cargo.toml") or project.root.has("Cargo.toml"):
+        return None
+    return min((path for path in project.files() if path.endswith("/Cargo.toml")), key=len, default=None)
 
 
 # `+stable` speaks to rustup, which a machine with Rust need not have.
