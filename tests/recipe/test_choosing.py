@@ -143,6 +143,7 @@ def test_a_second_test_job_is_kept_unless_it_is_the_first_on_another_version(tmp
         ("users: {steps: [{uses: actions/checkout@v4, with: {repository: a/b}}, run: pytest b]}", "everyday"),
         ("more: {strategy: {matrix: {e: [diffcov]}}, steps: [run: 'tox -e ${{ matrix.e }}']}", "everyday"),
         ("more: {strategy: {matrix: {downstream: [a]}}, steps: [run: pytest a]}", "everyday"),
+        ("pitest: {steps: [run: mvn -Dpitest test]}", "everyday"),
         ("packed: {steps: [run: npm pack, run: npm run test:packed]}", "built package"),
         ("qa-bun: {steps: [run: bun install, run: bun test]}", "everyday"),
         (

@@ -107,7 +107,7 @@ FILES = {
         ("playwright install\nnpm run e2e\npytest", [], ["pytest"]),
         ("make setup\npytest", ["make setup"], ["pytest"]),
         ("bash -c 'docker compose up -d; jest'\npytest", [], ["pytest"]),
-        ("pipx ensurepath\nmypy", [], ["mypy"]),
+        ("pipx ensurepath\nruff version\nmypy", [], ["mypy"]),
         ("rollup\neslint\ntsc --noEmit", [], ["rollup", "eslint", "rollup\ntsc --noEmit"]),
         ("tsd\nnpm i typescript@4\ntsd", [], ["tsd"]),
         ("mypy\npip install pytest==8\npytest", ["pip install pytest==8"], ["mypy", "pytest"]),

@@ -186,7 +186,7 @@ def meaning_of(uses: str) -> Meaning:
 def toolchain_version(toolchain: str, uses: str, inputs: Inputs, project: Project) -> str:
     """Empty where the step leaves it open. Of several versions, the last becomes the default."""
     if given := inputs.get(f"{toolchain}-version") or inputs.get("toolchain"):
-        return re.sub(r"-(dev|0)$", "", given.strip().splitlines()[-1].strip())
+        return re.sub(r"-(dev|0|rc\.\d+)$", "", given.strip().splitlines()[-1].strip())
     if named := re.fullmatch(r"dtolnay/.*@(stable|beta|nightly.*|1\.[\d.]+)", uses):
         return named[1]
     if re.fullmatch(r"dtolnay/.*@(clippy|miri)", uses):

@@ -17,7 +17,7 @@ from citriage.sandbox.versions import can_serve
 # Jobs that a push starts, but that are not the everyday checks of the code.
 OTHER_PURPOSE = (
     r"docs?|documentation|website|pages|bench\w*|codspeed|fuzz\w*|codeql|zizmor|diffcov|downstream|audit|security|label\w*|"
-    r"coveralls|sonar|browsers?|changelog|news|perf\w*|autofix"
+    r"coveralls|sonar|browsers?|changelog|news|perf\w*|autofix|pitest|muta\w+"
 )
 SHIPPING = r"release|publish|deploy|wheels?|packag(e|ing)|docker|preview"
 VARIANT = (

@@ -77,14 +77,19 @@ def objection(piece: Piece, walked: Translation) -> str | None:
         return "it needs another branch, or the event that started the run"
     if walked.packages and ARCHIVE.search(f"{piece.directory} {script}"):
         return "it serves a built package, for which the source stands in here"
+    return beyond_the_sandbox(piece, walked) or lacking_tool(piece, walked)
+
+
+def beyond_the_sandbox(piece: Piece, walked: Translation) -> str | None:
     if any(STARTS_CONTAINERS.match(" ".join(call.words)) for call in piece.reach()):
         return "it starts containers"
-    in_a_browser = piece.role in CHECKS and IN_A_BROWSER.search(piece.text)
-    if in_a_browser and any(GETS_BROWSERS.search(text) for _, text in walked.gaps):
+    if piece.role not in CHECKS:
+        return None
+    if IN_A_BROWSER.search(piece.text) and any(GETS_BROWSERS.search(text) for _, text in walked.gaps):
         return "it needs the browsers that its job downloads"
-    if piece.role in CHECKS and any(map(renews_environments, piece.reach())):
+    if any(map(renews_environments, piece.reach())):
         return "its script lets nox make the environments anew, which needs the network"
-    return lacking_tool(piece, walked)
+    return None
 
 
 def renews_environments(call: Call) -> bool:

@@ -17,10 +17,8 @@ GIT = r"git( -[cC] \S+| --\S+)*"
 LOOPBACK = r".*(localhost|127\.0\.0\.1)\S*"
 
 GENERAL = (
-    (
-        Role.NEUTRAL,
-        r"\S+( --version| -V| -version)+$|(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$",
-    ),
+    (Role.NEUTRAL, r"\S+( --version| -V| -version)+$|(ruff|uv|golangci-lint) version"),
+    (Role.NEUTRAL, r"(node|npm|yarn|pnpm|mvn) -v$|(python|rustc) -[vV]+$"),
     (Role.PUBLISH, rf"{GIT} (push|commit|tag -?[^-l]\S*)|(docker|podman|helm)( \S+)* (push|--push|login)"),
     (Role.REMOTE, r"gh \S+ (download|view|list|diff|checkout|status)"),
     (Role.PUBLISH, r"gh|aws|gcloud|gsutil|az|kubectl|helm (install|upgrade)|ssh|scp|sftp|rsync .*\S:\S*"),
@@ -118,7 +116,7 @@ class Tracer:
         self, commands: Sequence[Command], project: Project, launcher: Words, inherited: Words
     ) -> Iterator[Call]:
         folders: dict[int | None, Project] = {None: project}
-        for command in commands:
+        for command in commands[: max(self.left, 0) + 1]:
             folder = folders.get(command.subshell, folders[None])
             program, *arguments = command.words
             named = re.fullmatch(r"\$\{?(\w+)\}?", program)

@@ -108,11 +108,12 @@ def needed_names(repository: Repository, commit: str, workflow: str | None = Non
         if workflow
         else workflow_paths(project)
     )
+    supplied = {path: {"GITHUB_TOKEN", *passed_in(project, path)} for path in paths}
     return [
         Need(workflow=path, **reference.model_dump())
         for path in paths
         for reference in references_in(project.text(path))
-        if reference.name.upper() not in ("GITHUB_TOKEN", *passed_in(project, path))
+        if reference.name.upper() not in supplied[path]
     ]
 
 

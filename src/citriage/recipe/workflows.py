@@ -173,7 +173,7 @@ def children_of(node: Node) -> list[Node]:
         return list(node.value)
     if encodable(node.value) != node.value:
         raise ValueError(f"line {line}: an escape stands for no character")
-    if node.tag.endswith(":int") and len(node.value) > MAX_DIGITS:
+    if str(node.tag).endswith(":int") and len(node.value) > MAX_DIGITS:
         raise ValueError(f"line {line}: a number has more than {MAX_DIGITS} digits")
     return []
 
