@@ -97,8 +97,10 @@ def measured(
     rows: dict[tuple[str, str, str], list[tuple[float, float]]] = {}
     for size in (options.size or list(SIZES)) * options.rounds:
         names = [name for name in options.names or NAMES if size == "small" or name not in OF_ONE_SIZE]
+        floors: dict[str, float] = {}
         for name, trial in trials(Inputs(folder, SIZES[size]), names):
-            floor, ours = sum(map(seconds, trial.floor.values())), seconds(trial.ours)
+            floors |= {part: seconds(job) for part, job in trial.floor.items() if part not in floors}
+            floor, ours = sum(floors[part] for part in trial.floor), seconds(trial.ours)
             print(f"{name}, {size}: {ours:.2f} s against {floor:.2f} s", file=sys.stderr)
             rows.setdefault((name, trial.input, " + ".join(trial.floor)), []).append((ours, floor))
     return rows

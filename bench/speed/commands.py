@@ -44,7 +44,7 @@ def diagnose(inputs: Inputs) -> Trial:
 
 def run(inputs: Inputs) -> Trial:
     repo = inputs.project()
-    floor = flow(inputs) | {"checks": inputs.checks(repo)}
+    floor = flow(inputs) | {"green checks": inputs.checks(repo)}
     return Trial(f"green: {inputs.project_size}", partial(call, "run", repo.path), floor)
 
 
@@ -64,7 +64,7 @@ def gate(inputs: Inputs) -> Trial:
 def audit(inputs: Inputs) -> Trial:
     repo, home = inputs.project(red=True), {"CITRIAGE_HOME": str(inputs.folder())}
     call("run", repo.path, env=home)
-    floor = {"green checks": inputs.checks(repo, "HEAD~"), "checks on one breakage": inputs.checks(repo)}
+    floor = {"green checks": inputs.checks(repo, "HEAD~"), "red checks": inputs.checks(repo)}
     return Trial(f"one fix: {inputs.project_size}", partial(call, "audit", env=home), floor)
 
 

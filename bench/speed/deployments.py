@@ -122,7 +122,9 @@ def prefect_server(home: Path, held: ExitStack) -> None:
 
 def triage(team: Team) -> Trial:
     repo, size = team.inputs.project(), f"green: {team.inputs.project_size}"
-    return team.trial(size, "triage/by-hand", {"checks": team.inputs.checks(repo)}, target=str(repo.path))
+    return team.trial(
+        size, "triage/by-hand", {"green checks": team.inputs.checks(repo)}, target=str(repo.path)
+    )
 
 
 def review(team: Team) -> Trial:

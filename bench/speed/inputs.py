@@ -27,7 +27,7 @@ class Trial(NamedTuple):
     input: str
     ours: Job
     floor: dict[str, Job]
-    """Its parts, by name."""
+    """Its parts. Those of the same name are the same work, and are timed once a round."""
 
 
 @dataclass(frozen=True)
