@@ -232,6 +232,12 @@ def test_a_second_round_with_other_packages_does_not_spoil_the_first(tmp_path):
     assert "second round" in recipe.not_run[0].reason
 
 
+def test_a_very_long_script_is_judged_by_its_start(tmp_path):
+    files = {"a.sh": "pytest > " + ")" * 2_000 + " " * 30_000 + "\nnpm ci", CI: script("bash a.sh")}
+    recipe = recipe_in(tmp_path, files)
+    assert commands(recipe.setup + recipe.checks) == ["bash a.sh"]
+
+
 def test_scripts_that_call_each_other_end(tmp_path):
     files = {"a.sh": "bash b.sh 1\nbash b.sh 2\n", "b.sh": "bash a.sh 1\nbash a.sh 2\npytest\n"}
     assert commands(recipe_in(tmp_path, files | {CI: script("bash a.sh")}).checks) == ["bash a.sh"]

@@ -72,6 +72,12 @@ def test_packages_that_an_earlier_job_cached_are_installed(tmp_path):
     assert commands(recipe_in(tmp_path, files).setup) == ["npm install"]
 
 
+def test_a_jobs_id_stays_text_in_the_name_of_its_outputs(tmp_path):
+    steps = "[{id: a, run: date >> $GITHUB_OUTPUT}, run: 'pytest ${{ steps.a.outputs.b }}']"
+    recipe = recipe_in(tmp_path, {CI: workflow(f"'a\\q;b': {{steps: {steps}}}")})
+    assert commands(recipe.setup) == ["date >> $HOME/.outputs-a_q_b-1"]
+
+
 def test_uvs_variable_names_the_python_where_no_step_does(tmp_path):
     recipe = recipe_in(tmp_path, {CI: job("- run: uv run pytest", env="{UV_PYTHON: 3.12}")})
     assert recipe.toolchains == {"python": "3.12"}

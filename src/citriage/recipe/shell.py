@@ -11,6 +11,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 BASH = Language(tree_sitter_bash.language())
+LONGEST_PARSED = 30_000  # the grammar's recovery from errors takes time with the square of the length
 Words = tuple[str, ...]
 
 
@@ -35,8 +36,8 @@ class Statement:
 @lru_cache(maxsize=4096)
 def statements(script: str) -> tuple[Statement, ...]:
     """The top-level statements, with `a && b` as two: under `bash -e` they mean the same."""
-    root = parse(script)
-    if root.has_error:
+    root = parse(script[:LONGEST_PARSED])
+    if root.has_error or len(script) > LONGEST_PARSED:
         return (Statement(script.strip(), commands_in(root), "unparsed"),)
     return tuple(part for node in root.named_children if node.type != "comment" for part in parts_of(node))
 

@@ -256,7 +256,7 @@ class Translation:
             Role.UNKNOWN, script, title, self.in_repository(directory), env, unknown=frozenset(unknown)
         )
         optional = resolve(step.continue_on_error, contexts) is True
-        output_file = f".outputs-{self.job.ids[-1]}-{self.steps_taken}"
+        output_file = re.sub(r"[^\w.-]", "_", f".outputs-{self.job.ids[-1]}-{self.steps_taken}")
         return self.keep(split_script(whole, self.project), output_file, optional)
 
     def filled(self, text: str, contexts: Mapping[str, Any]) -> str:
