@@ -284,3 +284,8 @@ def test_an_override_is_put_into_a_workspace_file_however_that_is_written(table)
     text = f"overrides:{table.rstrip()}\ncatalog:\n  c: ^2.0.0\n"
     others = {each for each in workspace.entries("", text) if each.name != "a"}
     assert set(workspace.entries("", workspace.put(text, entry))) == {entry, *others}
+
+
+def test_a_workspace_file_that_nests_too_deep_is_refused():
+    with pytest.raises(ValueError, match="depth"):
+        PnpmWorkspace().entries("", "[" * 60 + "]" * 60)

@@ -8,11 +8,22 @@ from ruamel.yaml.error import YAMLError
 
 from citriage.ecosystems.manifests import Manifest, Parts, divide_tree
 
+MAX_DEPTH = 50
+
 _TABLES = ("dependencies", "*Dependencies", "overrides", "resolutions", "pnpm.overrides")
 # A range or a tag; or a reference to the workspace, its catalog or another entry. `-` would remove a package.
 _FROM_THE_REGISTRY = re.compile(
     r"(?!\.|-$)(workspace:|catalog:)?[\w.^~<>=|*+ -]*(?<!\.tgz)(?<!\.gz)|\$[@\w./-]+"
 )
+
+
+def load_yaml(text: str) -> object:
+    reader = YAML(typ="safe", pure=True)
+    reader.max_depth = MAX_DEPTH
+    try:
+        return reader.load(text)
+    except YAMLError as error:
+        raise ValueError(str(error)) from error
 
 
 def _names_a_source(_: str, value: str) -> bool:
@@ -22,11 +33,7 @@ def _names_a_source(_: str, value: str) -> bool:
 def _workspace(text: str) -> Parts:
     if re.search(r"(^|[\s\[,])\*\w", text):
         raise ValueError("its aliases hide what an entry changes")
-    try:
-        document = YAML(typ="safe").load(text)
-    except YAMLError as error:
-        raise ValueError(str(error)) from error
-    return divide_tree(document or {}, ("catalog", "catalogs", "overrides"), _names_a_source)
+    return divide_tree(load_yaml(text) or {}, ("catalog", "catalogs", "overrides"), _names_a_source)
 
 
 MANIFESTS = (

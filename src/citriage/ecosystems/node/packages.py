@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 
-from citriage.ecosystems.node.ranges import DIRECT, PackageJson, PnpmWorkspace, load_yaml
+from citriage.ecosystems.node.manifests import load_yaml
+from citriage.ecosystems.node.ranges import DIRECT, PackageJson, PnpmWorkspace
 from citriage.ecosystems.packages import Entry, Format, Package, Project, Section
 from citriage.ecosystems.releases import Pin, respell_caret
 from citriage.ecosystems.tables import strings_at

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
+from citriage.ecosystems.node.manifests import load_yaml
 from citriage.ecosystems.packages import Entry, Section
 from citriage.ecosystems.tables import sections
 
@@ -116,10 +116,3 @@ def _in_place_of(text: str, node: Node, new: str) -> str:
     written = text[start:end].rstrip()
     anchor = re.match(r"&\S+\s+", written)
     return text[: start + (anchor.end() if anchor else 0)] + new + text[start + len(written) :]
-
-
-def load_yaml(text: str) -> object:
-    try:
-        return YAML().load(text)
-    except YAMLError as error:
-        raise ValueError(error) from error
