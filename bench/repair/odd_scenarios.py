@@ -80,15 +80,16 @@ def bug_inside_a_reformatting(shop):
 @scenario("python", "uv")
 def culprit_in_a_data_file(shop):
     test = """
-        import json
+        from inflection.words import IRREGULAR
 
 
         def test_oxen():
-            assert json.load(open("inflection/irregular.json"))["ox"] == "oxen"
+            assert IRREGULAR["ox"] == "oxen"
     """
     words = "inflection/irregular.json"
     files = {
         words: '{\n  "ox": "oxen",\n  "foot": "feet"\n}\n',
+        "inflection/words.py": f'import json\n\nIRREGULAR = json.load(open("{words}"))\n',
         "test_words.py": test,
         "citriage.toml": '[policy]\nwritable = ["inflection/"]\n',  # with no `src/`, the default is code alone
     }
