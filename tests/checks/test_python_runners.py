@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import coverage
 import pytest
 
 from citriage.checks.model import Target
@@ -200,3 +203,12 @@ def test_unittest(project):
     assert rerun_command(Step(name="test", command=""), result, wanted) == (
         "python -m unittest tests.test_a.A.test_passes"
     )
+
+
+def test_coverage_counts_neither_the_probe_nor_the_sandboxs_standard_library(project):
+    sources = Path(coverage.__file__).parent.glob("*.py")
+    test = "import glob, unittest\nclass Test(unittest.TestCase):\n    def test_it(self): glob.glob('*')\n"
+    files = {f"vendor/coverage/{file.name}": file.read_text() for file in sources} | {"test_it.py": test}
+    run = "PYTHONPATH=vendor:$PYTHONPATH python -m coverage"
+    result = project(files, lend=False).run(f"{run} run -m unittest && {run} report --fail-under=100")
+    assert (result.exit_code, len(result.tests)) == (0, 1), result.output[-2000:]

@@ -4,7 +4,12 @@ import os
 import sys
 
 PROBE = os.environ["CITRIAGE_PROBE"]
-ADAPTERS = {"_pytest.config": "for_pytest", "unittest.runner": "for_unittest", "tox": "for_tox"}
+ADAPTERS = {
+    "_pytest.config": "for_pytest",
+    "unittest.runner": "for_unittest",
+    "tox": "for_tox",
+    "coverage.inorout": "for_coverage",
+}
 FIXERS = os.environ.get("CITRIAGE_PYTHON_FIXERS", "").split()
 
 
