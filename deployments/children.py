@@ -8,11 +8,12 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from typing import Self
+from typing import IO, Self
 
 from citriage.errors import ServiceError
 
 SERVER = "prefect.server.api.server:create_app"
+EMBEDDED = "citriage.deployments.embedded:create_app"
 RECEIVER = "citriage.deployments.receiver:create_app"
 SHORTEST_LIFE = 5
 STOP_SECONDS = 5
@@ -21,7 +22,15 @@ STOP_SECONDS = 5
 class Child:
     """The parent holds the socket, so callers wait and are not refused while the child starts again."""
 
-    def __init__(self, name: str, factory: str, listener: socket.socket, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        factory: str,
+        listener: socket.socket,
+        env: Mapping[str, str],
+        log: IO[str] | None = None,
+    ) -> None:
+        self._log = log
         self.name, self._factory, self._listener, self._env = name, factory, listener, env
 
     def __enter__(self) -> Self:
@@ -31,6 +40,8 @@ class Child:
             env={**os.environ, **self._env},
             pass_fds=[self._listener.fileno()],
             stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=self._log,
             start_new_session=True,  # it must outlive Ctrl-C, to record how the runs ended
         )
         return self

@@ -5,12 +5,10 @@ To find is to pursue the question, or with `deep`: split -> research each angle 
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from citriage import defaults
@@ -23,16 +21,12 @@ from citriage.state.approvals import Ask
 from citriage.tasks import asking, kit
 
 from .approval import seek_approval
-from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, WaitForApproval
+from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, Repository, WaitForApproval
 
 
-@flow(
-    flow_run_name=lambda: f"ask {Path(flow_run.parameters['target']).name}",
-    task_runner=ThreadPoolTaskRunner(max_workers=defaults.PARALLEL_PATHS),
-    persist_result=False,
-)
+@flow(**kit.graph())
 def ask(
-    target: Annotated[str, Field(description="OWNER/REPO, or a repository's path on the worker.")],
+    target: Repository,
     question: Annotated[str, Field(description="What you want to know.")],
     deep: Annotated[bool, Field(description="Research several angles, and cross-check each claim.")] = False,
     sources: Annotated[

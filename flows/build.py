@@ -7,17 +7,14 @@ integrate -> work                on a conflict or a failure, for the one task at
 """
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from citriage import defaults
 from citriage.blocks import results
-from citriage.operator import Mode
 from citriage.plans.board import Board, BuildReport
 from citriage.plans.delivering import Line
 from citriage.plans.order import Delivery, Yard
@@ -28,18 +25,22 @@ from citriage.tasks import building, handing, kit, ordering
 from citriage.workspace.lab import Lab
 
 from .approval import seek_approval
-from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
+from .parameters import (
+    ApprovalTimeout,
+    LesserMode,
+    MaxSpend,
+    MaxTokens,
+    NoSandbox,
+    Repository,
+    WaitForApproval,
+)
 
 AMENDMENTS = 3
 
 
-@flow(
-    flow_run_name=lambda: f"build {Path(flow_run.parameters['target']).name}",
-    task_runner=ThreadPoolTaskRunner(max_workers=defaults.MOST_PARALLEL_TASKS),
-    persist_result=False,
-)
+@flow(**kit.graph(defaults.MOST_PARALLEL_TASKS))
 def build(
-    target: Annotated[str, Field(description="OWNER/REPO, or a repository's path on the worker.")],
+    target: Repository,
     request: Annotated[str, Field(description="What to build, in words.")] = "",
     issues: Annotated[list[str] | None, Field(description="Issues to build: 12, or OWNER/REPO#12.")] = None,
     plan: Annotated[str | None, Field(description="The path of a plan file, in place of a request.")] = None,
@@ -54,9 +55,7 @@ def build(
     max_tokens: MaxTokens = defaults.MAX_TOKENS,
     approval_timeout: ApprovalTimeout = defaults.APPROVAL_HOURS,
     wait_for_approval: WaitForApproval = True,
-    mode: Annotated[
-        Mode | None, Field(description="On GitHub: less than the operator's file allows.")
-    ] = None,
+    mode: LesserMode = None,
     no_sandbox: NoSandbox = False,
     stored: Annotated[str | None, Field(description="Set by citriage: the order to take up.")] = None,
 ) -> BuildReport:

@@ -1,4 +1,8 @@
-"""The triage graph, from a red commit to a report."""
+"""The triage graph, from a red commit to a report.
+
+collect -> group -> (classify -> specialist, for each cause) -> combine -> approval -> conclude
+combine -> group     where a fix has uncovered another failure
+"""
 
 from typing import cast
 

@@ -1,17 +1,14 @@
 """The review graph: (lint | scan | each model on each part) -> sift -> prove each test -> decide -> publish."""
 
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from citriage import defaults
 from citriage.agents.budget import Budget
 from citriage.blocks import results
-from citriage.operator import Mode
 from citriage.review import advice, merging, proving, reviewers
 from citriage.review.hearing import Hearing
 from citriage.review.model import Finding, Opinion, ReviewReport
@@ -20,25 +17,19 @@ from citriage.tasks import kit, reviewing
 from citriage.triage.case import Case
 from citriage.triage.report import Report
 
-from .parameters import MaxSpend, MaxTokens, NoSandbox
+from .parameters import DryRun, LesserMode, MaxSpend, MaxTokens, NoSandbox, Repository
 
 
-@flow(
-    flow_run_name=lambda: f"review {Path(flow_run.parameters['target']).name}",
-    task_runner=ThreadPoolTaskRunner(max_workers=defaults.PARALLEL_PATHS),
-    persist_result=False,
-)
+@flow(**kit.graph())
 def review(
-    target: Annotated[str, Field(description="OWNER/REPO, or a repository's path on the worker.")],
+    target: Repository,
     change: Annotated[
         str | list[str], Field(description="A range, files, a diff file, or a pull request's URL or #NUMBER.")
     ] = "",
     max_spend_usd: MaxSpend = defaults.MAX_SPEND_USD,
     max_tokens: MaxTokens = defaults.MAX_TOKENS,
-    dry_run: Annotated[bool, Field(description="Show every write, and make none.")] = False,
-    mode: Annotated[
-        Mode | None, Field(description="On GitHub: less than the operator's file allows.")
-    ] = None,
+    dry_run: DryRun = False,
+    mode: LesserMode = None,
     no_sandbox: NoSandbox = False,
     stored: Annotated[str | None, Field(description="Set by citriage: the change to take up.")] = None,
 ) -> ReviewReport:

@@ -1,20 +1,14 @@
-"""The way into the triage graph, for every trigger."""
+"""Triage, for every trigger: take in -> repair (repair.py) -> review, if asked -> deliver -> file the report."""
 
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from citriage import defaults
 from citriage.blocks import results
-from citriage.errors import InputError
-from citriage.hosting.targets import hosted_target
-from citriage.operator import Mode
 from citriage.sandbox import choose_sandbox
 from citriage.state.journal import Journal
 from citriage.tasks import delivery, kit, origins
@@ -23,24 +17,12 @@ from citriage.triage.report import Report
 from citriage.workspace.lab import Lab
 
 from .approval import seek_approval
-from .parameters import ApprovalTimeout, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
+from .parameters import ApprovalTimeout, DryRun, LesserMode, MaxSpend, MaxTokens, NoSandbox, WaitForApproval
 from .repair import repair
 from .review import advise
 
 
-def _run_name() -> str:
-    given = flow_run.parameters["target"]
-    with suppress(InputError):  # the flow itself refuses it
-        if target := hosted_target(given):
-            return f"triage {target.repository}" + (f" run {target.run}" if target.run else "")
-    return f"triage {Path(given).name}"
-
-
-@flow(
-    flow_run_name=_run_name,
-    task_runner=ThreadPoolTaskRunner(max_workers=defaults.PARALLEL_PATHS),
-    persist_result=False,
-)
+@flow(**kit.graph())
 def triage(
     target: Annotated[
         str, Field(description="OWNER/REPO, the URL of a workflow run, or a repository's path on the worker.")
@@ -56,10 +38,8 @@ def triage(
     ] = defaults.MIN_CONFIDENCE,
     approval_timeout: ApprovalTimeout = defaults.APPROVAL_HOURS,
     wait_for_approval: WaitForApproval = True,
-    dry_run: Annotated[bool, Field(description="Show every write, and make none.")] = False,
-    mode: Annotated[
-        Mode | None, Field(description="On GitHub: less than the operator's file allows.")
-    ] = None,
+    dry_run: DryRun = False,
+    mode: LesserMode = None,
     review: Annotated[
         bool, Field(description="Review each fix, and attach the findings as warnings.")
     ] = False,

@@ -3,20 +3,24 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 from httpx import HTTPError
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.exceptions import MissingContextError
+from prefect.runtime import flow_run
+from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.transactions import CommitMode, transaction
 
-from citriage import progress
+from citriage import defaults, progress
 from citriage.agents.budget import Budget, Cap
 from citriage.agents.loop import Agents
 from citriage.agents.role import check_roles
 from citriage.blocks import anthropic
-from citriage.errors import ServerAway
+from citriage.errors import InputError, ServerAway
+from citriage.hosting.targets import hosted_target
 from citriage.logs.redact import redact
 from citriage.state.journal import Journal
 
@@ -29,6 +33,19 @@ CARRIER: dict[str, Any] = NODE | {
     "retry_condition_fn": lambda _task, _run, state: isinstance(state.data, ServerAway),
 }
 """For a task that starts a subflow. That takes a new client, which does not wait for a server that restarts."""
+
+
+def graph(at_once: int = defaults.PARALLEL_PATHS) -> dict[str, Any]:
+    """The options of each of the four flows. Unbounded, Prefect's threads would swamp its own server."""
+    return NODE | {"flow_run_name": _run_name, "task_runner": ThreadPoolTaskRunner(max_workers=at_once)}
+
+
+def _run_name() -> str:
+    flow, given = flow_run.flow_name, flow_run.parameters["target"]
+    with suppress(InputError):  # the flow itself refuses it
+        if target := hosted_target(given):
+            return f"{flow} {target.repository}" + (f" run {target.run}" if target.run else "")
+    return f"{flow} {Path(given).name}"
 
 
 class Kit:

@@ -11,6 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
+from citriage.deployments import children
+
 CITRIAGE = str(Path(sys.executable).with_name("citriage"))
 
 
@@ -31,7 +33,7 @@ class PrefectServer:
     def __enter__(self):
         self._socket.listen()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "citriage.cli.embedded", str(self._socket.fileno())],
+            [sys.executable, "-P", "-m", children.__name__, children.EMBEDDED, str(self._socket.fileno())],
             env=os.environ | {"PREFECT_SERVER_API_AUTH_STRING": self._credential},
             pass_fds=[self._socket.fileno()],
             stdin=subprocess.PIPE,

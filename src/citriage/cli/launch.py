@@ -5,12 +5,11 @@ import os
 import secrets
 import signal
 import socket
-import subprocess
-import sys
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 
+from citriage.deployments import children
 from citriage.errors import ServiceError
 from citriage.home import home
 
@@ -72,26 +71,10 @@ def _start_embedded() -> None:
     credential = f"citriage:{secrets.token_urlsafe()}"
     settings = {"PREFECT_SERVER_API_AUTH_STRING": credential, "PREFECT_SERVER_UI_ENABLED": "false"}
     with socket.create_server(("127.0.0.1", 0)) as listener, _server_log().open("w") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "citriage.cli.embedded", str(listener.fileno())],
-            env=os.environ | settings,
-            pass_fds=[listener.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # it must outlive Ctrl-C, to record how the run ended
-        )
+        server = children.Child("the embedded server", children.EMBEDDED, listener, settings, log).__enter__()
         os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     os.environ["PREFECT_API_AUTH_STRING"] = credential
-    atexit.register(_stop, server)  # registered before Prefect's own, so it runs after their last requests
-
-
-def _stop(server: "subprocess.Popen[bytes]") -> None:
-    try:
-        server.communicate(timeout=3)
-    except subprocess.TimeoutExpired:
-        server.kill()
-        server.wait()
+    atexit.register(server.__exit__)  # registered before Prefect's own, so it runs after their last requests
 
 
 def _server_log() -> Path:
