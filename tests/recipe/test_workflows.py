@@ -116,6 +116,7 @@ def test_steps_that_cannot_be_translated_are_reported(tmp_path):
         - {name: advice, run: pylint ., continue-on-error: true}
         - {name: tool, uses: someone/setup-frobnicate@v1}
         - {name: frob, run: frobnicate test}
+        - {name: by path, run: $GITHUB_WORKSPACE/frobnicate lint}
         - run: pytest
     """
     recipe = recipe_in(tmp_path, {CI: job(steps)})
@@ -127,6 +128,7 @@ def test_steps_that_cannot_be_translated_are_reported(tmp_path):
         "advice": "its failure does not fail the job",
         "tool": "it is an action that is not known here",
         "frob": "it needs frobnicate, which `tool` would have installed",
+        "by path": "it needs frobnicate, which `tool` would have installed",
     }
 
 

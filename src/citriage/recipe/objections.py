@@ -119,7 +119,10 @@ def outside_program(call: Call) -> str | None:
     subcommand = next((word for word in call.words[1:] if word[:1].isalpha()), "test")
     if call.program == "cargo" and not CARGO_COMMANDS.fullmatch(subcommand):
         return f"cargo-{subcommand}"
-    is_plain = re.fullmatch(r"[\w.-]+", call.words[0]) and not FROM_TOOLCHAINS.fullmatch(call.program)
+    is_put_there = call.words[0].startswith(("$", "~", "/")) and not call.inner
+    is_plain = (is_put_there or re.fullmatch(r"[\w.-]+", call.words[0])) and not FROM_TOOLCHAINS.fullmatch(
+        call.program
+    )
     is_declared = call.program in call.project.root.table("package.json", "devDependencies")
     return (
         call.program
