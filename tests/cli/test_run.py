@@ -9,8 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from citriage.cli.checkout import open_checkout
 from citriage.cli.main import main
-from support.approvals import eventually
+from citriage.state.approvals import Approvals
+from citriage.state.folder import local_store
+from support.approvals import eventually, request
 from support.labs import LENT
 from support.prefect_server import CITRIAGE, citriage
 from support.repos import Repo
@@ -106,14 +109,34 @@ def test_the_demo_repairs_its_repository_on_the_embedded_server(tmp_path):
     assert (demo.json["status"], demo.json["tokens"]) == ("fixed", 0)
     assert sorted(each["fix"]["method"] for each in demo.json["failures"]) == ["formatter", "pin", "revert"]
     assert "tinymoney==2.0" in [each["culprit"] for each in demo.json["failures"]]
-    assert demo.json["branch"] in citriage("status", env={"COLUMNS": "200"}).stdout
+    assert demo.json["branch"] in citriage("status").stdout
+
+
+def test_an_amendment_with_no_key_leaves_the_request_open(prefect):
+    asked = Approvals(local_store()).ask(request()).request
+    refused = citriage("approve", asked.id, "--amend", "keep the old name")
+    assert (refused.returncode, "needs ANTHROPIC_API_KEY" in refused.stderr) == (2, True)
+    assert Approvals(local_store()).get(asked.id).outcome is None
+
+
+@pytest.mark.parametrize(("saved", "is_noted"), [("setup = []\r\n", False), ("setup = ['make']\n", True)])
+def test_an_uncommitted_configuration_is_pointed_out(saved, is_noted, tmp_path, capsys):
+    repo = Repo(tmp_path / "shop", {"citriage.toml": "setup = []\n"})
+    (repo.path / "citriage.toml").write_bytes(saved.encode())
+    open_checkout(repo.path)
+    assert ("uncommitted changes to citriage.toml" in capsys.readouterr().err) == is_noted
+
+
+def test_a_misspelt_option_points_to_its_commands_help():
+    assert "see `citriage status --help`" in citriage("status", "--limt", "3").stderr
 
 
 def test_doctor_says_how_to_mend_what_is_missing(prefect):
-    doctor = citriage("doctor", "--json", env={"PATH": "/nowhere"})
+    doctor = citriage("doctor", "--json", env={"PATH": "/nowhere", "CITRIAGE_OPERATOR_FILE": "/nowhere.toml"})
     checks = {check["name"]: check for check in doctor.json["checks"]}
     assert (doctor.returncode, checks["git"]["state"], checks["Prefect"]["state"]) == (1, "broken", "ok")
     assert "install" in checks["sandbox"]["detail"].lower()
+    assert (checks["operator"]["state"], "/nowhere.toml" in checks["operator"]["detail"]) == ("broken", True)
     assert "set ANTHROPIC_API_KEY" in checks["Anthropic"]["detail"]
 
 

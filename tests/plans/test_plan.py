@@ -50,7 +50,7 @@ def failed_at(level):
         (ONE + 'needs = ["b"]', "unknown task 'b'"),
         (ONE + 'needs = ["a"]', "cycle: a -> a"),
         (ONE + 'needs = "b"', "task 1 needs: must be a list"),
-        (ONE + 'check = ["x"]', "task 1 check: unknown key"),
+        (ONE + 'check = ["x"]', "task 1 check: unknown key; did you mean 'checks'"),
         (ONE + 'goal = "both"', "either"),
         (ONE + 'contract = "api"', "unknown contract"),
         (ONE + 'writes = ["../up"]', "inside the repository"),

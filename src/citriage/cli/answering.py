@@ -9,6 +9,7 @@ import sys
 from citriage.cli.launch import connect
 from citriage.cli.options import add_json_option
 from citriage.cli.storage import open_store
+from citriage.errors import InputError
 from citriage.state.approvals import Answer, Approvals
 
 # The command whose `run_flow` runs each flow that can wait, and shows its result.
@@ -22,7 +23,10 @@ def configure_answer(parser: argparse.ArgumentParser) -> None:
 
 def answer(options: argparse.Namespace, given: Answer, note: str) -> int:
     approvals = Approvals(open_store())
-    attended = approvals.is_attended(approvals.get(options.id).request.id)
+    asked = approvals.get(options.id)
+    attended = approvals.is_attended(asked.request.id)
+    if given == "amend" and not (attended or asked.outcome):
+        _require_key()
     approval = approvals.decide(options.id, given, getpass.getuser(), note)
     if attended or approval not in approvals.unclosed():
         news = "the waiting run carries on" if attended else "it was acted on before"
@@ -34,3 +38,12 @@ def answer(options: argparse.Namespace, given: Answer, note: str) -> int:
     continuation = approval.request.continuation
     command = importlib.import_module(f"citriage.cli.{COMMANDS.get(continuation.flow, continuation.flow)}")
     return int(command.run_flow(continuation.parameters, as_json=options.json))
+
+
+def _require_key() -> None:
+    """Before the answer is stored, since the first one stands."""
+    connect()
+    from citriage.blocks import anthropic
+
+    if anthropic.open_model() is None:
+        raise InputError("an amendment needs ANTHROPIC_API_KEY; the request still waits")

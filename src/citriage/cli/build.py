@@ -8,6 +8,7 @@ from typing import Any, get_args
 from rich.console import Console
 
 from citriage import defaults
+from citriage.cli.checkout import open_checkout
 from citriage.cli.consent import sandbox_for
 from citriage.cli.drawing import plain
 from citriage.cli.launch import connect
@@ -23,7 +24,6 @@ from citriage.plans.order import Delivery, Order, keep_order, order_for
 from citriage.plans.plan import Plan, read_plan, read_users_file
 from citriage.recipe.model import Step
 from citriage.sandbox.toolbox import survey_in_background
-from citriage.workspace.repository import Repository
 
 COLOURS = {
     "proven": "green",
@@ -74,7 +74,7 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _local_order(options: argparse.Namespace, request: str, plan: Plan | None) -> Order:
-    order = order_for(Repository.open(Path(options.repository)), request, plan)
+    order = order_for(open_checkout(Path(options.repository)), request, plan)
     steps = [
         Step(name="plan", command=line) for task in (plan.tasks if plan else ()) for line in task.commands
     ]

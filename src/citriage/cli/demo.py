@@ -26,7 +26,7 @@ def main(options: argparse.Namespace) -> int:
     for name in [name for name in os.environ if name.startswith(AMBIENT)]:
         del os.environ[name]
     os.environ.update(NOWHERE, PREFECT_HOME=str(home() / "demo-prefect"), **{LENT_PYTHON: sys.executable})
-    shop = Path(tempfile.mkdtemp(prefix="citriage-demo-")) / "shop"
+    shop = Path(tempfile.mkdtemp(prefix="citriage-demo-")) / "demo-shop"
     build_shop(shop)
     print(f"Built {shop}, with a regression, a lint error and a dependency that broke.", file=sys.stderr)
     connect()

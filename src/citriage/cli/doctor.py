@@ -17,6 +17,7 @@ from citriage.cli.launch import connect
 from citriage.cli.options import add_json_option
 from citriage.errors import CitriageError
 from citriage.home import home
+from citriage.operator import has_operator_file, load_operator, operator_file
 from citriage.sandbox import choose_sandbox
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
@@ -40,7 +41,14 @@ def main(options: argparse.Namespace) -> int:
         from citriage.cli.rehearsal import rehearse
 
         return rehearse(options.target, options)
-    needed = {"git": _git, "sandbox": _sandbox, "state": _state, "agents": _agents, "Prefect": _prefect}
+    needed = {
+        "git": _git,
+        "sandbox": _sandbox,
+        "state": _state,
+        "agents": _agents,
+        "operator": _operator,
+        "Prefect": _prefect,
+    }
     checks = [_checked(name, probe) for name, probe in needed.items()]
     checks += _credentials(saved=checks[-1].state == "ok")
     if options.json:
@@ -84,6 +92,12 @@ def _agents() -> str:
 
     check_roles()
     return f"overrides are read from {home() / 'agents'}"
+
+
+def _operator() -> str:
+    if not has_operator_file():
+        return "there is no operator's file; only `serve` needs one"
+    return f"{operator_file()} lists {', '.join(load_operator().repositories) or 'no repository'}"
 
 
 def _prefect() -> str:

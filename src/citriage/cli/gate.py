@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+from citriage.cli.checkout import open_checkout
 from citriage.cli.consent import add_sandbox_option, sandbox_for
 from citriage.cli.options import add_json_option
 from citriage.errors import InputError
@@ -30,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     patch = _read_patch(options.patch)
-    repository = Repository.open(options.path)
+    repository = open_checkout(options.path)
     candidate = repository.apply(repository.head, patch)
     policy = load_policy(repository, repository.head)
     verdict = judge_scope(repository, policy, repository.head, candidate, options.kind)

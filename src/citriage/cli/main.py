@@ -18,7 +18,7 @@ COMMANDS = {
     "run": "triage a red repository or workflow run",
     "diagnose": "explain CI logs",
     "gate": "judge a patch",
-    "status": "show recent runs and waiting approvals",
+    "status": "show recent triages and waiting approvals",
     "approve": "approve or amend a waiting change",
     "reject": "reject a waiting change",
     "audit": "spot-check recently passed fixes",
@@ -83,6 +83,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
         if name in arguments[:1]:
             module = importlib.import_module(f"citriage.cli.{name}")
             module.configure(command)
-            command.set_defaults(main=module.main)
-    options = parser.parse_args(arguments)
+            command.set_defaults(main=module.main, refuse=command.error)
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:  # so that the advice names the command's own help
+        vars(options).get("refuse", parser.error)(f"unrecognized arguments: {' '.join(unknown)}")
     return int(options.main(options))

@@ -22,7 +22,7 @@ from citriage.review.diff import read_diff
 from citriage.review.model import FIRST_FIXES, Finding, ReviewReport
 from citriage.review.naming import keep_subject, local_span, subject_of, where_to_look
 from citriage.review.sarif import as_sarif
-from citriage.review.wording import coverage, headline, label
+from citriage.review.wording import coverage, first_heading, headline, label
 from citriage.sandbox import NoSandbox
 from citriage.workspace.repository import Repository
 
@@ -107,7 +107,7 @@ def _show(report: ReviewReport, options: argparse.Namespace, sarif_file: Path | 
 def draw(console: Console, report: ReviewReport) -> None:
     for number, finding in enumerate(report.findings):
         if number in (0, FIRST_FIXES):
-            console.print(plain("The rest" if number else "Fix first", "bold underline"))
+            console.print(plain("The rest" if number else first_heading(report), "bold underline"))
         _draw_finding(console, finding)
     for write in report.writes:
         console.print(plain(f"Would {write.action}", "bold"), plain(write.content, "dim"), sep="\n")

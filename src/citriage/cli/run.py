@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from citriage import defaults
+from citriage.cli.checkout import open_checkout
 from citriage.cli.consent import sandbox_for
 from citriage.cli.launch import connect
 from citriage.cli.live import has_terminal, live_progress
@@ -16,7 +17,6 @@ from citriage.hosting.targets import Target, hosted_target, refuse_local_options
 from citriage.operator import MODES, Mode, has_operator_file, operator_for, pin_operator_file
 from citriage.sandbox.toolbox import survey_in_background
 from citriage.triage.intake import keep_intake, local_intake
-from citriage.workspace.repository import Repository
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +52,7 @@ def main(options: argparse.Namespace) -> int:
 def _local(options: argparse.Namespace) -> dict[str, Any]:
     if options.mode:
         raise InputError(f"--mode is for a repository on GitHub, and {options.target} is a folder")
-    repository = Repository.open(Path(options.target))
+    repository = open_checkout(Path(options.target))
     intake = local_intake(repository, options.log, options.passing, options.last_green)
     sandbox_for(intake.recipe, options)
     survey_in_background(intake.recipe)

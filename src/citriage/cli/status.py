@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from itertools import islice
 from typing import Any
 
@@ -32,7 +33,8 @@ def main(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps({"runs": runs, "approvals": [_described(request) for request in waiting]}))
     else:
-        _draw(Console(highlight=False), runs, waiting)
+        # In a pipe nothing is folded, so that a branch's name can be searched for.
+        _draw(Console(highlight=False, width=None if sys.stdout.isatty() else 1000), runs, waiting)
     return 0
 
 
@@ -67,7 +69,7 @@ def _draw(console: Console, runs: list[dict[str, Any]], waiting: list[Request]) 
         column.overflow = "fold"
     for run in runs:
         status = plain(run["status"], COLOURS.get(run["status"], "yellow"))
-        spend = f"${run['spend_usd']:.2f}" if run["spend_usd"] else ""
+        spend = f"${run['spend_usd']:.2f}" if run["spend_usd"] is not None else ""
         table.add_row(
             run["started"], plain(run["repository"]), run["commit"][:7], status, run["branch"], spend
         )

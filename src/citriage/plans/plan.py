@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -95,6 +96,9 @@ def checked(plan: Plan) -> Plan:
     return plan
 
 
+KEYS = (*Task.model_fields, *Contract.model_fields)
+
+
 def read_plan(path: Path) -> Plan:
     text = read_users_file(path)
     try:
@@ -108,6 +112,8 @@ def read_plan(path: Path) -> Plan:
         problem = {"extra_forbidden": "unknown key", "tuple_type": "must be a list"}.get(
             fault["type"], fault["msg"]
         )
+        if close := problem == "unknown key" and get_close_matches(str(place[-1]).lower(), KEYS, n=1):
+            problem += f"; did you mean {close[0]!r}?"
         raise InputError(f"{path}: {' '.join(map(str, [str(table)[:-1], *place]))}: {problem}") from error
     except (ValueError, RecursionError, InputError) as error:
         raise InputError(f"{path}: {error}") from error

@@ -18,6 +18,10 @@ def headline(report: ReviewReport) -> str:
     return f"{report.verdict}: {found} in {report.change}, {counted(report.files, 'file')}{unfinished}"
 
 
+def first_heading(report: ReviewReport) -> str:
+    return "Worth a look" if report.verdict == "ship" else "Fix first"
+
+
 def coverage(report: ReviewReport) -> Iterator[str]:
     """Who looked and who did not, so that `ship` is never read as more than it is."""
     names: dict[tuple[str, str], list[str]] = {}
@@ -48,7 +52,7 @@ def review_page(report: ReviewReport) -> str:
     rest = [*(f"- {line}" for line in lines[FIRST_FIXES:]), *([f"- and {more:,} more"] if more > 0 else [])]
     parts = [
         f"## {markdown(headline(report))}",
-        *(["**Fix first**", "\n".join(first)] if first else []),
+        *([f"**{first_heading(report)}**", "\n".join(first)] if first else []),
         *(["**The rest**", "\n".join(rest)] if rest else []),
         "---",
         *map(markdown, coverage(report)),

@@ -170,7 +170,7 @@ class Repository:
                 applied = git.attempt("apply", "--cached", *options, input=reading)
                 if applied.returncode == 0:
                     return self.commit_tree(git.line("write-tree"), base, message)
-                complaints.append(complaint(applied))
+                complaints.append(complaint(applied).removesuffix(' (allow with "--allow-empty")'))
         raise PatchError(f"the patch does not apply: {complaints[0]}")
 
     def commit_files(self, base: str, files: Mapping[str, bytes | None], message: str) -> str:
