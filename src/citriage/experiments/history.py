@@ -73,7 +73,8 @@ def study_history(
         study = _as_a_sibling(lab.repository, symptom, siblings) or _study(
             lab.repository, symptom, commit, last_green
         )
-        if not symptom.recurred:  # perhaps the test fails only among the others, or only by chance
+        # Perhaps the test fails only among the others, or only by chance.
+        if not symptom.recurred and symptom.on(commit) != "same":
             again = Symptom.reproduce(prober, subject, commit)
             gone = HistoryStudy(
                 summary=f"{subject} did not fail again, so there is nothing to bisect.", may_be_noise=True
