@@ -116,3 +116,10 @@ def test_a_new_test_that_needs_the_guilty_line_does_not_make_the_old_one_outdate
     narrowed = narrow(shop, shop.commit("Take text"))
     assert (narrowed.proposal, narrowed.test_looks_outdated) == (None, False)
     assert "test_text" in narrowed.reason
+
+
+def test_a_bystander_that_passes_when_run_again_is_left_to_the_gate(shop):
+    culprit = shop.break_discount().commit("Break it")
+    unlucky = a_test("luck", "assert prices.discount(200, 10) != 180 or 'CITRIAGE_PARTIAL' in os.environ")
+    shop.append(TEST_FILE, f"import os\n{unlucky}").commit("Add a test that fails in the revert's full run")
+    assert changed_lines(narrow(shop, culprit)) == ["-    return price + cut", "+    return price - cut"]

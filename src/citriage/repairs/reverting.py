@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
 from citriage.experiments.probing import Prober, as_targets, case_of, verdict_on
+from citriage.experiments.sampling import Effort, Place
 from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject, compare, failures
 from citriage.gate.edits import read_edits
@@ -22,6 +23,7 @@ from citriage.workspace.lab import Lab
 from citriage.workspace.repository import Repository
 
 MAX_HUNK_CHARACTERS = 6000
+FOR_A_BYSTANDER = Effort(least=1, most=6, seconds=6)
 MAX_WIDENINGS = 3
 """How often a revert is searched for again, to spare something that it broke."""
 
@@ -80,7 +82,7 @@ class _Revert:
                 refusal = next(check.detail for check in verdict.checks if not check.passed)
                 return self._answer(needed, f"Reversing {self._what(needed)} would mend it, but {refusal}.")
             after = self.prober.run_all(self._commit(needed))
-            if not (broken := self._broken_by(after)):
+            if not (broken := self._without_luck(self._broken_by(after), after)):
                 return self._propose(needed).but(after=after)
             guards += broken
             if not (wider := self.narrower.fewest(guards)):
@@ -101,6 +103,13 @@ class _Revert:
             each for result in after.red for each in failures(result) if verdict_on(each, self.before) is None
         ]
         return [*lost, *(each for each in uncovered if self._came_with_culprit(each, after))]
+
+    def _without_luck(self, broken: Sequence[Subject], after: CheckRun) -> list[Subject]:
+        """A test that passes on the same commit is not broken by the revert; the gate then weighs it."""
+        again = Place(lambda tests: self.prober.run_afresh(after.commit, as_targets(tests)))
+        failed = [each for each in broken if each.test and verdict_on(each, after) is False]
+        again.sample(failed, FOR_A_BYSTANDER, until=lambda tally: tally.passes)
+        return [each for each in broken if not again.tallies[each].passes]
 
     def _came_with_culprit(self, subject: Subject, run: CheckRun) -> bool:
         case = case_of(subject, run)
