@@ -78,7 +78,7 @@ def carrying() -> Iterator[None]:
         with transaction(commit_mode=CommitMode.EAGER):
             yield
     except HTTPError as error:
-        raise ServerAway(type(error).__name__) from error
+        raise ServerAway(error) from error
 
 
 def publish_artifact(key: str, description: str, markdown: str) -> None:

@@ -18,10 +18,11 @@ class StateError(CitriageError):
 
 
 class ServerAway(StateError):
-    """Prefect's server failed, which says nothing of the work in hand. Its argument names the fault."""
+    """Prefect's server failed, which says nothing of the work in hand. Its argument is the fault."""
 
     def __str__(self) -> str:
-        return f"the Prefect server has failed ({self.args[0]}): run this again to go on"
+        fault = str(self.args[0]).partition("\n")[0] or type(self.args[0]).__name__
+        return f"the Prefect server has failed ({fault}): run this again to go on"
 
 
 class ServiceError(CitriageError):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -58,6 +59,10 @@ def _handler_for(service):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(content)
+
+        def handle(self):
+            with suppress(ConnectionError):  # the caller was killed, or gave up
+                super().handle()
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 

@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from citriage.agents.budget import Ledger
-from citriage.cli.launch import QUIET
+from citriage.cli.launch import PREFECT_DEFAULTS
 from citriage.state.folder import Folder
 from citriage.state.store import Store
 from support.claude import ScriptedClaude, answer, call
@@ -157,7 +157,7 @@ class Night(ExitStack):
 
     def start(self, *mishaps, command=None):
         """Each mishap is called in the new process, before the command."""
-        os.environ.update(QUIET)
+        os.environ.update(PREFECT_DEFAULTS)
         arguments = command or ["run", self.red.link, "--json"]
         env = dict(os.environ) | self.env
         for name in STREAMS.values():

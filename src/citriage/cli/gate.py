@@ -39,7 +39,11 @@ def main(options: argparse.Namespace) -> int:
         verdict = _judge_in_full(repository, policy, candidate, options)
     if os.environ.get("ANTHROPIC_API_KEY") and not options.offline and verdict.verdict != "fail":
         verdict = _with_second_opinion(verdict, repository.diff(repository.head, candidate))
-    print(verdict.model_dump_json(exclude={"after", "flaky"}, ensure_ascii=True) if options.json else _shown(verdict))
+    print(
+        verdict.model_dump_json(exclude={"after", "flaky"}, ensure_ascii=True)
+        if options.json
+        else _shown(verdict)
+    )
     return 0 if verdict.verdict == "pass" else 1
 
 

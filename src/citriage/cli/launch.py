@@ -13,10 +13,11 @@ from citriage.deployments import children
 from citriage.errors import ServiceError
 from citriage.home import home
 
-QUIET = {
+PREFECT_DEFAULTS = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # the commands draw their own progress
+    "PREFECT_CLIENT_RETRY_EXTRA_CODES": "500",  # a server under load can fail one request
 }
 START_SECONDS = 180
 
@@ -30,7 +31,7 @@ def enter_home() -> None:
     if given := os.environ.get("PREFECT_HOME"):
         os.environ["PREFECT_HOME"] = str(Path(given).expanduser().resolve())
     os.chdir(home())
-    for name, value in QUIET.items():
+    for name, value in PREFECT_DEFAULTS.items():
         os.environ.setdefault(name, value)
 
 

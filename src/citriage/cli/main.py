@@ -70,7 +70,7 @@ def _explained(fault: BaseException | None) -> CitriageError | None:
         if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
             return StateError(f"a disk is full ({fault}): make room, and no work is lost")
         if isinstance(fault, HTTPError):
-            return ServerAway(type(fault).__name__)
+            return ServerAway(fault)
         fault = fault.__cause__
     return None
 
