@@ -55,6 +55,13 @@ def two_culprits_for_one_test(shop):
 
 
 @scenario("python", "uv")
+def tox_installs_among_its_commands(shop):
+    settings = "[testenv]\ncommands_pre = python -m pip install -U pytest\ncommands = pytest -q\n"
+    project = inflection(shop, ".venv/bin/tox -e py", packages="tox", files={"tox.ini": settings})
+    return project.case(Expect("bug", culprit=project.bug(*WRONG_ORDINAL)))
+
+
+@scenario("python", "uv")
 def bug_in_a_protected_path(shop):
     project = inflection(shop, files=AUTH)
     culprit = project.bug(*WRONG_EXPIRY)

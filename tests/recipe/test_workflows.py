@@ -132,6 +132,11 @@ def test_steps_that_cannot_be_translated_are_reported(tmp_path):
     }
 
 
+def test_nvm_gives_the_version_of_node(tmp_path):
+    recipe = recipe_in(tmp_path, {CI: job("- run: nvm install v18.2\n- run: npx jest")})
+    assert recipe.toolchains == {"node": "18.2"}
+
+
 def test_setup_actions_give_toolchains_and_checking_actions_give_checks(tmp_path):
     steps = """
         - {uses: actions/setup-python@v5, with: {python-version: "3.10"}}

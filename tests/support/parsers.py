@@ -62,6 +62,7 @@ def parsers(folder):
         Parser("ask's query", readers.searcher(folder / "index", pages[:2]), prose, 2_000),
         Parser("escaping", readers.escaping, prose, 8_000),
         Parser("workflows", shop.recipe, _workflows(), 400),
+        Parser("tox.ini", readers.tox, literals("recipe", r"^commands\w* ="), 2_000),
         Parser("expressions", readers.expression, literals("recipe", r"\$\{\{|&&|==|fromJSON"), 3_000),
         Parser(
             "shell",

@@ -21,9 +21,11 @@ from citriage.asking.kinds import kind_of
 from citriage.asking.model import clean_question
 from citriage.asking.words import split_humps
 from citriage.audit.mutants import mutants_of
+from citriage.ecosystems.habits import Project
 from citriage.ecosystems.junit import junit_cases, parse_junit
 from citriage.ecosystems.node.ranges import PackageJson, PnpmWorkspace
 from citriage.ecosystems.python import requirements
+from citriage.ecosystems.python.tox import installed_by_commands
 from citriage.gate import paths
 from citriage.gate.dependencies import beyond_dependencies
 from citriage.gate.edits import Edit
@@ -162,6 +164,11 @@ def message(data):
 
 def script(data):
     shell.statements(decoded(data))
+
+
+def tox(data):
+    project = Project(None, "", frozenset(["tox.ini"]), texts={"tox.ini": f"[testenv]\n{decoded(data)}"})
+    list(installed_by_commands(["tox"], project))
 
 
 def plan(path, data):

@@ -160,6 +160,7 @@ ASKS_FOR = {
     "python": re.compile(
         r"\buv (?:python (?:install|pin)(?: --\S+ [a-z-]+)?|(?!tool install)\w+ .{0,200}(?:--python|-p))[ =](3\.\d+\S*)"
     ),
+    "node": re.compile(r"\b(?:nvm|fnm) (?:install|use) v?(\d[\d.]*)"),
     "rust": re.compile(r"\brustup (?:default|update|override set|(?:toolchain )?install) ([\w.][\w.-]*)"),
 }
 TOX_PYTHON = re.compile(r"\btox .{0,200}-e ?(?:py)?3\.?(\d{1,2})\b")

@@ -25,6 +25,8 @@ NO_TESTS = "--fail-never '-Dtest=*Test*#noSuchMethod' -Dsurefire.failIfNoSpecifi
 CHOOSES_TESTS = ("-Dtest=", "-DskipTests", "-Dmaven.test.skip")
 # The plugin is fetched, but leaves no jar of this commit in the local repository for other commits to pick up.
 NO_JARS = "-Dmaven.install.skip=true"
+# With no test run, a coverage threshold would stop it before the later plugins are fetched.
+NO_THRESHOLD = "-Djacoco.haltOnFailure=false"
 
 
 def habit(project: Project) -> Habit | None:
@@ -36,7 +38,8 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
         return None
     program = "./mvnw" if words[0] == "mvnw" else "mvn"
     goals = [word for word in words[1:] if not word.startswith(CHOOSES_TESTS)]
-    return Fetch(f"{spell([program, *goals])} {NO_TESTS} {NO_JARS} || true", {"MAVEN_ARGS": "--offline"})
+    rehearsal = f"{spell([program, *goals])} {NO_TESTS} {NO_THRESHOLD} {NO_JARS} || true"
+    return Fetch(rehearsal, {"MAVEN_ARGS": "--offline"})
 
 
 HABITS = Habits("Maven", habit, ROLES, fetch)

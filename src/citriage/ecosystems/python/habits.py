@@ -15,6 +15,7 @@ from citriage.ecosystems.habits import (
     spell,
     unless_present,
 )
+from citriage.ecosystems.python.tox import installed_by_commands
 
 # What the name of a tox or nox environment says if it tests.
 TESTING = r"py|test|unit|integ|cov|\d|\bci\b|ALL"
@@ -240,8 +241,7 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
     own = words[: words.index("--")] if "--" in words else words
     match words[0]:
         case "tox":
-            offline = {"TOX_DEVELOP": "1", "TOX_SKIP_PKG_INSTALL": "1", "UV_OFFLINE": "1"}
-            return Fetch(f"{spell(own)} --notest --develop", offline)
+            return tox_environments(own, project)
         case "nox":
             # A session that reads a command's output raises where the command is skipped.
             install = spell([*(word for word in own if word != "-R"), "--install-only"])
@@ -258,6 +258,17 @@ def fetch(words: Sequence[str], project: Project) -> Fetch | None:
         case "hatch" if "fmt" in words:
             return Fetch("hatch env create hatch-static-analysis")
     return None
+
+
+def tox_environments(words: Sequence[str], project: Project) -> Fetch:
+    commands = [f"{spell(words)} --notest --develop"]
+    offline = {"TOX_DEVELOP": "1", "TOX_SKIP_PKG_INSTALL": "1", "UV_OFFLINE": "1"}
+    if installs := list(installed_by_commands(words, project)):
+        backend = wheelhouse(project)
+        wheels = (f"python -m pip wheel --quiet -w {WHEELS} {shlex.join(each)} || true" for each in installs)
+        commands += dict.fromkeys([backend.command, *wheels])
+        offline |= backend.offline
+    return Fetch("\n".join(filter(None, commands)), offline)
 
 
 def wheelhouse(project: Project) -> Fetch:
