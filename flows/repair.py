@@ -1,7 +1,7 @@
 """The triage graph, from a red commit to a report.
 
 collect -> group -> (classify -> specialist, for each cause) -> combine -> approval -> conclude
-combine -> group     where a fix has uncovered another failure
+combine -> group     where a fix has uncovered another failure, or may have cleared the way to one
 """
 
 from typing import cast

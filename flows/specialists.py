@@ -45,7 +45,7 @@ def bug(trial: Trial) -> None:
     elif trial.inquiry.history().red_at_green or (narrowed and narrowed.test_looks_outdated):
         return
     elif not _fix_forward(trial) and narrowed:
-        repairs.gate(trial, narrowed.proposal)
+        repairs.gate(trial, narrowed.proposal, narrowed.after)
 
 
 def _fix_forward(trial: Trial) -> bool:

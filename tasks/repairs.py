@@ -6,6 +6,7 @@ from prefect import task
 
 from citriage.agents import fixer
 from citriage.agents.draft import Draft
+from citriage.checks.model import CheckRun
 from citriage.errors import CapReached, ServiceError
 from citriage.logs.redact import redact
 from citriage.progress import say
@@ -18,9 +19,9 @@ from .kit import NODE
 
 
 @task(**NODE)
-def gate(trial: Trial, proposal: Proposal | None) -> bool:
+def gate(trial: Trial, proposal: Proposal | None, after: CheckRun | None = None) -> bool:
     """True where the patch passes, or needs only an approval."""
-    return proposal is not None and trial.submit(proposal)
+    return proposal is not None and trial.submit(proposal, after)
 
 
 @task(**NODE)

@@ -9,7 +9,7 @@ from citriage.checks.model import CheckRun
 from citriage.frozen import digest
 from citriage.progress import say
 from citriage.triage import classifying, combining
-from citriage.triage.accounting import distinct, open_causes
+from citriage.triage.accounting import distinct, open_causes, worth_another_look
 from citriage.triage.case import Case, Stage
 from citriage.triage.collecting import behind_flakes
 from citriage.triage.finding import Finding
@@ -35,7 +35,8 @@ def collect(case: Case) -> Stage:
 @task(**NODE)
 def group(stage: Stage) -> list[Inquiry]:
     """One inquiry for each cause that is still open."""
-    return [Inquiry(stage, cause) for cause in open_causes(stage.checks, stage.findings)]
+    causes = [*open_causes(stage.checks, stage.findings), *worth_another_look(stage.checks, stage.findings)]
+    return [Inquiry(stage, cause) for cause in causes]
 
 
 def not_reproduced(stage: Stage) -> list[Inquiry]:
@@ -79,7 +80,8 @@ def combine(stage: Stage, trials: Sequence[Trial]) -> Stage:
 
 
 def out_of_passes(stage: Stage) -> list[Finding]:
-    trials = [Trial(each, classifying.as_logged(each), each.cause.targets) for each in group.fn(stage)]
+    left = [Inquiry(stage, cause) for cause in open_causes(stage.checks, stage.findings)]
+    trials = [Trial(each, classifying.as_logged(each), each.cause.targets) for each in left]
     for trial in trials:
         trial.note("It showed only after other fixes, when no pass was left.")
     return [trial.conclude() for trial in trials]

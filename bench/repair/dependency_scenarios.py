@@ -52,6 +52,20 @@ def fixed(project, culprit=None, **details):
     return project.case(Expect("dependency", culprit=culprit), **details)
 
 
+@scenario("python", "uv")
+def a_bug_hides_the_cure_of_a_dependency(shop):
+    files = {
+        "app/__init__.py": "from marshmallow.fields import Int\n\nCOUNT = lambda: Int(missing=1).load_default\n",
+        "prices.py": "def total(count):\n    return count * 2\n",
+        "tests/test_app.py": "import app, prices\n\n\ndef test_app():\n    assert prices.total(app.COUNT()) == 2\n",
+        "tests/test_prices.py": "import prices\n\n\ndef test_total():\n    assert prices.total(3) == 6\n",
+        "requirements.txt": "marshmallow\npytest\n",
+    }
+    project = python(shop, UV_PIP, files)
+    culprit = project.bug("prices.py", "* 2", "* 3")
+    return project.case(Expect("bug", culprit=culprit), Expect("dependency", culprit="marshmallow==4.0.0"))
+
+
 @scenario("python")
 def pip_markupsafe_under_jinja(shop):
     project = python(shop, PIP, TEMPLATE | {"requirements.txt": "Jinja2==2.11.3\npytest\n"})

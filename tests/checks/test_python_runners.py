@@ -212,3 +212,13 @@ def test_coverage_counts_neither_the_probe_nor_the_sandboxs_standard_library(pro
     run = "PYTHONPATH=vendor:$PYTHONPATH python -m coverage"
     result = project(files, lend=False).run(f"{run} run -m unittest && {run} report --fail-under=100")
     assert (result.exit_code, len(result.tests)) == (0, 1), result.output[-2000:]
+
+
+@pytest.mark.parametrize("analyser", ["mypy", "python -m mypy"])
+def test_an_analyser_is_skipped_only_beside_a_run_of_a_few_tests(project, analyser):
+    as_mypy = "import sys\ndef test_a():\n    sys.argv = ['mypy']\n    import mypy\n"
+    made = project({"test_a.py": as_mypy, "tool/__init__.py": "import mypy", "tool/__main__.py": "exit(3)"})
+    command, wanted = f"{analyser} --no-such-option && {PYTEST}", ["test_a.py::test_a"]
+    assert made.outcomes(command, wanted) == {wanted[0]: "passed"}
+    assert made.run(command).exit_code == 2
+    assert made.run("python -m tool", wanted).exit_code == 3

@@ -2,7 +2,7 @@ import pytest
 
 from citriage.checks.causes import find_causes
 from citriage.checks.model import SETUP, Target
-from citriage.experiments.history import Searches, study_history
+from citriage.experiments.history import HistoryStudy, Searches, study_history
 from citriage.experiments.probing import Prober
 from citriage.gate.proof import run_all
 from support.labs import open_lab, recipe_of
@@ -156,9 +156,10 @@ def test_a_sibling_of_a_known_bug_costs_two_probes_and_a_stranger_finds_its_own_
     with red_lab(shop) as (lab, seen, _):
         first, stranger, sibling = (
             searches.run(
+                "test",
                 lambda found, cause=cause: study_history(
                     lab, shop.head, cause.targets, last_green=None, seen=seen, siblings=found
-                )
+                ),
             )
             for cause in find_causes(seen)
         )
@@ -166,16 +167,20 @@ def test_a_sibling_of_a_known_bug_costs_two_probes_and_a_stranger_finds_its_own_
     assert (sibling.probes, first.may_be_noise) == (2, False)
 
 
+def test_no_search_waits_for_that_of_another_check():
+    searches, found = Searches(), HistoryStudy(summary="found")
+    assert searches.run("lint", lambda _: searches.run("test", lambda _: found)) == found
+    assert searches.run("types", lambda siblings: siblings[0]) == found
+
+
 def test_a_pass_that_does_not_repeat_marks_the_search_as_noise(shop, monkeypatch):
     shop.break_discount().commit("Break")
-    run_afresh, tried = Prober.run_afresh, set()
+    run_afresh = Prober.run_afresh
 
-    def lucky_once(prober, commit, targets):
-        is_repeat = commit in tried
-        tried.add(commit)
-        return run_afresh(prober, shop.head if is_repeat else commit, targets)
+    def unlucky(prober, commits, targets):
+        return run_afresh(prober, [shop.head for _ in commits], targets)
 
-    monkeypatch.setattr(Prober, "run_afresh", lucky_once)
+    monkeypatch.setattr(Prober, "run_afresh", unlucky)
     assert study(shop).may_be_noise
 
 

@@ -30,10 +30,12 @@ class SimulatedRig:
         return self.result(self._alone if tests else self._serial if serial else self._suite)
 
     def alone(self, subjects):
-        return CheckRun(commit="", results=(self.result(self._alone),))
+        while True:
+            yield CheckRun(commit="", results=(self.result(self._alone),))
 
     def as_ci_does(self, subjects):
-        return CheckRun(commit="", results=(self.result(self._suite),))
+        while True:
+            yield CheckRun(commit="", results=(self.result(self._suite),))
 
     def result(self, odds):
         self.runs += 1

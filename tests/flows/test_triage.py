@@ -9,6 +9,7 @@ from citriage.repairs.model import Proposal
 from citriage.state.folder import local_store
 from citriage.triage import classifying, collecting, inquiry
 from citriage.triage.runs import recent_runs
+from support.registries import wheels
 from support.shop import BROKEN, CONFIG, TEST, WORKFLOW, passes_in_a_fresh_clone, regressed_shop, shop
 
 
@@ -85,6 +86,28 @@ def test_a_failure_that_a_fix_uncovers_is_a_new_cause(run, tmp_path):
     assert passes_in_a_fresh_clone(repo, report.branch, tmp_path)
 
 
+def test_a_broken_dependency_is_found_once_the_bug_in_the_same_test_is_fixed(run, tmp_path):
+    both = "def test_label():\n    from voice import shout\n    from prices import double\n    assert double(1) == 2\n"
+    files = {
+        "citriage.toml": CONFIG.replace("[]", '["pip install -r requirements.txt"]'),
+        "requirements.txt": "--no-index\n--find-links wheels\nvoice\n",
+        "tests/test_label.py": both,
+    }
+    repo = regressed_shop(tmp_path, files | wheels({"voice 1.0": "shout = 1", "voice 2.0": "yell = 1"}))
+    report = run(repo)
+    found = [(each.category, each.outcome, each.fix.method) for each in report.failures]
+    assert (report.status, found) == ("fixed", [("bug", "fixed", "revert"), ("dependency", "fixed", "pin")])
+
+
+def test_what_stays_unexplained_after_another_fix_is_handed_over_once(run, tmp_path):
+    repo = regressed_shop(tmp_path, {"tests/test_never.py": "def test_never():\n    assert 1 == 2\n"})
+    report = run(repo)
+    assert (report.status, [each.outcome for each in report.failures]) == (
+        "partly_fixed",
+        ["fixed", "escalated"],
+    )
+
+
 def test_a_failure_left_when_the_passes_end_is_never_called_fixed(run, tmp_path, monkeypatch):
     monkeypatch.setattr("citriage.flows.repair.PASSES", 1)
     report = run(hidden_regression(tmp_path))
@@ -115,6 +138,20 @@ def test_a_flaky_test_leaves_the_run_green_and_is_not_touched(run, tmp_path, luc
 def test_a_flaky_test_does_not_hide_a_later_command_of_its_check(run, tmp_path, luck):
     config = CONFIG.replace('cacheprovider"', 'cacheprovider && ls src/missing.py"')
     assert run(shop(tmp_path, luck | {"citriage.toml": config})).status == "needs_human"
+
+
+@pytest.mark.needs("bwrap")
+def test_a_check_that_wants_the_network_is_handed_over_with_no_search(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(inquiry, "study_history", None)
+    config = '[checks]\nhooks = "echo fatal: Could not resolve host: git.example; false"'
+    (failure,) = run(shop(tmp_path, {"citriage.toml": f"setup = []\n{config}"})).failures
+    assert (failure.category, failure.outcome, failure.confidence) == (
+        "infra",
+        "escalated",
+        classifying.SHOWN,
+    )
+    assert "no network here" in failure.summary
+    assert "under `setup`" in failure.next_steps[0]
 
 
 def test_a_job_that_cannot_be_repeated_here_is_diagnosed_and_says_why(run, tmp_path):

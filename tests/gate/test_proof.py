@@ -5,7 +5,7 @@ from itertools import chain, repeat
 import pytest
 
 from citriage.checks.model import SETUP, CaseResult, CheckResult, CheckRun, Target
-from citriage.gate import repeats
+from citriage.gate import proof, repeats
 from citriage.gate.comparison import compare
 from citriage.gate.judge import judge, prove
 from citriage.gate.policy import Policy
@@ -53,6 +53,26 @@ class TestInTheSandbox:
         assert part.verdict == "pass"
         assert "times in a row" in part.checks[-1].detail
         assert len(part.after.results[0].failed_tests) == 1
+
+    def test_an_earlier_run_counts_only_if_it_was_made_on_the_same_files(self, tmp_path, monkeypatch):
+        with open_lab(Repo(tmp_path, {"answer": "no"}), recipe_of(lint="grep -q yes answer")) as lab:
+            base, commit = lab.repository.head, lab.repository.commit_files
+            right, wrong = commit(base, {"answer": b"yes"}, "One"), commit(base, {"answer": b"nay"}, "Two")
+            before, after = proof.run_all(lab, base), proof.run_all(lab, right)
+            assert prove(lab, base, wrong, before=before, after=after).verdict == "fail"
+            assert prove(lab, base, wrong, before=before, after=after.but(commit="f" * 40)).verdict == "fail"
+            monkeypatch.setattr(proof, "run_watched", None)
+            again = commit(base, {"answer": b"yes"}, "The same, in other words")
+            verdict = prove(lab, base, again, before=before, after=after)
+        assert (verdict.verdict, verdict.after.commit) == ("pass", again)
+
+    def test_nothing_of_a_format_patch_runs_before_it_is_known_to_be_one(self, tmp_path, monkeypatch):
+        ran, run_all = [], proof.run_all
+        monkeypatch.setattr(
+            "citriage.gate.judge.run_all", lambda lab, commit: ran.append(commit) or run_all(lab, commit)
+        )
+        verdict = judged(tmp_path, PROJECT, ONE_FIX, recipe_of(lint="false"), kind="format")
+        assert (verdict.verdict, len(ran)) == ("fail", 1)
 
     def test_a_green_repository_proves_nothing(self, tmp_path):
         verdict = judged(tmp_path, PROJECT, ONE_FIX, recipe_of(test="true"))

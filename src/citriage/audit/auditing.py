@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from citriage.audit.mutants import Mutant, mutants_of
@@ -15,8 +16,11 @@ from citriage.gate.judge import judge_change
 from citriage.gate.policy import load_policy
 from citriage.gate.repeats import only_analyses
 from citriage.logs.redact import redact
+from citriage.recipe.model import Recipe
 from citriage.triage.proofs import Proof
 from citriage.workspace.lab import Lab, Tree
+from citriage.workspace.lanes import Lanes
+from citriage.workspace.repository import Repository
 
 RECENT = 50
 MOST_MUTANTS = 20
@@ -66,20 +70,26 @@ def _try_mutants(
     lab: Lab, fixed: str, targets: Sequence[Target], mutants: list[Mutant], report: Audited
 ) -> Audited:
     with lab.tree(fixed) as tree:
-        sound = run_checks(tree, lab.recipe.checks)
+        lanes = Lanes(lab, tree)
+        sound = lanes.run(partial(run_checks, checks=lab.recipe.checks), fixed)
         named = [target for target in targets if target.tests]
         if tree.setup_failure or sound.state(named) != "green":
             return report.but(problem="its own tests no longer pass, so breaking it would show nothing")
-        missed = [mutant for mutant in mutants if not _is_noticed(lab, tree, mutant, sound, named)]
+        commits = (_committed(lab.repository, fixed, mutant) for mutant in mutants)
+        noticed = lanes.map(partial(_is_noticed, lab.recipe, sound, named), commits)
+        missed = [mutant for mutant, seen in zip(mutants, noticed, strict=True) if not seen]
     shown = (each.but(fixed=redact(each.fixed), broken=redact(each.broken)) for each in missed)
     return report.but(noticed=len(mutants) - len(missed), unnoticed=tuple(shown))
 
 
-def _is_noticed(lab: Lab, tree: Tree, mutant: Mutant, sound: CheckRun, targets: Sequence[Target]) -> bool:
-    content = mutant.applied_to(lab.repository.read(sound.commit, mutant.file) or b"")
-    tree.move_to(lab.repository.commit_files(sound.commit, {mutant.file: content}, "Break a line"))
-    if targets and run_targets(tree, lab.recipe, targets).state(targets) != "green":
+def _committed(repository: Repository, fixed: str, mutant: Mutant) -> str:
+    content = mutant.applied_to(repository.read(fixed, mutant.file) or b"")
+    return repository.commit_files(fixed, {mutant.file: content}, "Break a line")
+
+
+def _is_noticed(recipe: Recipe, sound: CheckRun, targets: Sequence[Target], tree: Tree) -> bool:
+    if targets and run_targets(tree, recipe, targets).state(targets) != "green":
         return True
     # A linter that dislikes the broken line says nothing of the tests.
-    broken = run_checks(tree, [check for check in lab.recipe.checks if not only_analyses(check)])
+    broken = run_checks(tree, [check for check in recipe.checks if not only_analyses(check)])
     return bool(compare(sound, broken, targets=()))

@@ -76,7 +76,9 @@ def run_probed(
     timeout: float | None = None,
 ) -> CheckResult:
     completed = probe.run(check, env, before=before, timeout=timeout)
-    return with_origins(with_reports(result_of(check.name, completed), probe), probe.tree)
+    result = with_reports(result_of(check.name, completed), probe)
+    # Tracing takes a further sandbox, and most runs of a few tests ask only whether they pass.
+    return with_origins(result, probe.tree) if probe.selection.tests is None else result
 
 
 def _failed_setup(tree: Tree) -> CheckRun:

@@ -59,6 +59,9 @@ def _judge_in_full(
     repository: Repository, policy: Policy, candidate: str, options: argparse.Namespace
 ) -> Verdict:
     # Loaded late, so that a refusal on scope need not wait for them.
+    from citriage.sandbox.toolbox import survey_in_background
+
+    survey_in_background()
     from citriage.gate.judge import judge, judge_change
     from citriage.recipe.finding import find_recipe
     from citriage.workspace.lab import Lab

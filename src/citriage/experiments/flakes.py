@@ -12,6 +12,7 @@ from citriage.frozen import Frozen
 from citriage.gate.comparison import Subject
 from citriage.gate.repeats import only_analyses
 from citriage.workspace.lab import Lab
+from citriage.workspace.lanes import Lanes
 
 # A test that fails half the time gets through seven more failures once in 128 times.
 SCREENING = Effort(least=4, most=7, seconds=6)
@@ -59,7 +60,7 @@ def study_flake(
         red = {result.name for result in seen.red}
         return FlakeStudy(steady=tuple(target for target in targets if target.check in red))
     with lab.tree(commit) as tree:
-        study = Reruns(Rig(lab, tree), subjects, seen, passed)
+        study = Reruns(Rig(Lanes(lab, tree)), subjects, seen, passed)
         study.sample(doubtful, effort)
         return study.conclude()
 

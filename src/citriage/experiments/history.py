@@ -38,17 +38,21 @@ class HistoryStudy(Frozen):
 
 
 class Searches:
-    """Lets the causes of one run share a bisection: one goes first, and the others start from what it found."""
+    """Lets causes share a bisection: of each check one goes first, and the others start from what was found."""
 
     def __init__(self) -> None:
-        self._first = Lock()
+        self._first: dict[str, Lock] = {}
+        self._searched: set[str] = set()
         self._found: list[HistoryStudy] = []
 
-    def run(self, search: Callable[[Sequence[HistoryStudy]], HistoryStudy]) -> HistoryStudy:
-        with self._first:
-            if not self._found:
-                self._found.append(search(()))
-                return self._found[0]
+    def run(self, check: str, search: Callable[[Sequence[HistoryStudy]], HistoryStudy]) -> HistoryStudy:
+        with self._first.setdefault(check, Lock()):
+            if check not in self._searched:
+                self._searched.add(check)
+                return self._after_the_others(search)
+        return self._after_the_others(search)
+
+    def _after_the_others(self, search: Callable[[Sequence[HistoryStudy]], HistoryStudy]) -> HistoryStudy:
         self._found.append(study := search(tuple(self._found)))
         return study
 

@@ -1,7 +1,8 @@
 """Runs the same few tests on one commit after another, in one tree, and says what each run showed."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Literal
 
 from citriage.checks.causes import find_causes
@@ -10,6 +11,7 @@ from citriage.checks.model import SETUP, CaseResult, CheckResult, CheckRun, Targ
 from citriage.checks.running import run_targets
 from citriage.gate.comparison import Subject, passed
 from citriage.workspace.lab import Lab, Tree
+from citriage.workspace.lanes import Lanes
 
 Sighting = Literal["green", "absent", "same", "similar", "other"]
 """`similar` is the same kind of error with other values; `other` is any failure that says nothing about ours."""
@@ -24,7 +26,7 @@ _INCIDENTAL = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+|line \d+|\(\d+(\.\d+s)?\)|\S*
 
 class Prober:
     def __init__(self, lab: Lab, tree: Tree, seen: CheckRun) -> None:
-        self._lab, self._tree = lab, tree
+        self._lab, self._lanes = lab, Lanes(lab, tree)
         self._seconds = min(lab.limits.seconds, seconds_for_tests(seen))
         self._timed_whole = {each.name for each in seen.red if each.usual_seconds and not each.failed_tests}
         self._runs: dict[tuple[str, tuple[Target, ...]], CheckRun] = {}
@@ -36,25 +38,23 @@ class Prober:
     def run(self, commit: str, targets: Sequence[Target]) -> CheckRun:
         key = commit, tuple(targets)
         if key not in self._runs:
-            self._runs[key] = self.run_afresh(commit, targets)
+            self._runs[key] = self._lanes.run(partial(self._probe, targets), commit)
         return self._runs[key]
 
-    def run_afresh(self, commit: str, targets: Sequence[Target]) -> CheckRun:
+    def run_afresh(self, commits: Iterable[str], targets: Sequence[Target]) -> Iterator[CheckRun]:
+        return self._lanes.map(partial(self._probe, targets), commits)
+
+    def _probe(self, targets: Sequence[Target], tree: Tree) -> CheckRun:
         """An old or half-reversed commit may loop for ever, so every run is either timed or watched."""
-        self._tree.move_to(commit)
         whole = {target.check for target in targets if not target.tests} - self._timed_whole
         timed = [target for target in targets if target.check not in whole]
-        run = run_targets(self._tree, self._lab.recipe, timed, timeout=self._seconds)
-        if self._tree.setup_failure:
+        run = run_targets(tree, self._lab.recipe, timed, timeout=self._seconds)
+        if tree.setup_failure:
             return run
         watched = run_watched(
-            self._lab, self._tree, [each for each in self._lab.recipe.checks if each.name in whole]
+            self._lab, tree, [each for each in self._lab.recipe.checks if each.name in whole]
         )
         return run.but(results=run.results + watched.results)
-
-    def run_all(self, commit: str) -> CheckRun:
-        self._tree.move_to(commit)
-        return run_watched(self._lab, self._tree, self._lab.recipe.checks)
 
     def enough_to_show(self, commit: str, targets: Sequence[Target]) -> Sequence[Target]:
         """The targets; or their whole checks, where some fail only among the other tests."""
@@ -94,7 +94,7 @@ class Symptom:
     def passes_steadily(self) -> bool:
         """Whether the passes seen so far were more than luck. The latest is repeated if they are few."""
         latest = list(self._greens)[-1:] * (CONVINCING_PASSES - len(self._greens))
-        runs = (self._prober.run_afresh(commit, self._to_run) for commit in latest)
+        runs = self._prober.run_afresh(latest, self._to_run)
         return bool(self._greens) and all(verdict_on(self.subject, run) for run in runs)
 
     def _sighting(self, run: CheckRun) -> Sighting:

@@ -4,6 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
 from citriage.checks.hangs import run_watched
 from citriage.checks.model import CheckResult, CheckRun
@@ -11,7 +13,7 @@ from citriage.checks.running import run_targets, run_tests
 from citriage.experiments.probing import as_targets, verdict_on
 from citriage.gate.comparison import Subject
 from citriage.recipe.model import Step
-from citriage.workspace.lab import Lab, Tree
+from citriage.workspace.lanes import Lanes
 
 PATIENCE = 20
 """Even the least number of runs is cut short at this many times the allowed seconds."""
@@ -46,10 +48,10 @@ class Tally:
 
 
 class Place:
-    """One way to run the tests. Outcomes from different places are never pooled."""
+    """One way to run the tests, for as long as runs are wanted. Outcomes from different places are never pooled."""
 
-    def __init__(self, run: Callable[[Sequence[Subject]], CheckRun]) -> None:
-        self._run = run
+    def __init__(self, runs: Callable[[Sequence[Subject]], Iterator[CheckRun]]) -> None:
+        self._runs = runs
         self.tallies: defaultdict[Subject, Tally] = defaultdict(Tally)
 
     def note(self, run: CheckRun, subjects: Iterable[Subject]) -> None:
@@ -61,37 +63,37 @@ class Place:
     def sample(
         self, subjects: Sequence[Subject], effort: Effort, until: Callable[[Tally], object] | None = None
     ) -> None:
+        runs = self._runs(subjects)
         for _ in effort.rounds():
             if all(until and until(self.tallies[subject]) for subject in subjects):
                 return
-            self.note(self._run(subjects), subjects)
+            self.note(next(runs), subjects)
 
 
-@dataclass(frozen=True)
 class Rig:
     """The ways to run tests on one commit."""
 
-    lab: Lab
-    tree: Tree
+    def __init__(self, lanes: Lanes) -> None:
+        self._lanes, self._lab, self._commit = lanes, lanes.lab, lanes.tree.commit
 
     def step(self, check: str) -> Step:
-        return next(step for step in self.lab.recipe.checks if step.name == check)
+        return next(step for step in self._lab.recipe.checks if step.name == check)
 
     def run(
         self, check: str, tests: Sequence[str], *, serial: bool | None, hash_seed: int | None
     ) -> CheckResult:
-        return run_tests(self._tidied(), self.step(check), tests, serial=serial, hash_seed=hash_seed)
+        job = partial(run_tests, check=self.step(check), tests=tests, serial=serial, hash_seed=hash_seed)
+        return self._lanes.run(job, self._commit)
 
-    def alone(self, subjects: Sequence[Subject]) -> CheckRun:
-        return run_targets(self._tidied(), self.lab.recipe, as_targets(subjects))
+    def alone(self, subjects: Sequence[Subject]) -> Iterator[CheckRun]:
+        job = partial(run_targets, recipe=self._lab.recipe, targets=as_targets(subjects))
+        return self._lanes.map(job, repeat(self._commit))
 
-    def as_ci_does(self, subjects: Sequence[Subject]) -> CheckRun:
-        """In a new tree, and after the checks that come earlier."""
-        checks = self.lab.recipe.checks
+    def as_ci_does(self, subjects: Sequence[Subject]) -> Iterator[CheckRun]:
+        """Each in a new tree, and after the checks that come earlier."""
+        checks = self._lab.recipe.checks
         last = max(checks.index(self.step(subject.check)) for subject in subjects)
-        with self.lab.tree(self.tree.commit) as tree:
-            return run_watched(self.lab, tree, checks[: last + 1])
-
-    def _tidied(self) -> Tree:
-        self.tree.move_to(self.tree.commit)
-        return self.tree
+        while True:
+            with self._lab.tree(self._commit) as tree:
+                run = run_watched(self._lab, tree, checks[: last + 1])
+            yield run

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 from citriage.checks.model import CheckResult, CheckRun, Target
@@ -31,6 +32,7 @@ def judge(
     kind: Kind,
     *,
     before: CheckRun | None = None,
+    after: CheckRun | None = None,
     targets: Sequence[Target] | None = None,
 ) -> Verdict:
     """With no targets everything must be green; else those turn green, and nothing green is lost."""
@@ -40,6 +42,10 @@ def judge(
     changed = [change.path for change in lab.repository.changes(base, candidate)]
     if kind == "bug" and (scripts := [*_scripts_of_checks(lab.recipe, changed)]):
         return verdict.then(weigh("checks untouched", scripts))
+    # A format patch may touch any file, so nothing of it runs until it is known to be the fixers' work.
+    if not before and lab.sandbox.isolated and kind != "format":
+        with lab.alongside([partial(run_all, lab, candidate)]) as (patched,):
+            before, after = run_all(lab, base), patched()
     before = before or run_all(lab, base)
     if silencers := [*_in_place_of_a_fix(doubts, lab.recipe, before)]:
         return verdict.then(weigh("nothing silenced", silencers))
@@ -48,7 +54,7 @@ def judge(
     if verdict.verdict != "pass":
         return verdict
     return verdict.then(
-        prove(lab, base, candidate, before=before, targets=targets, rewrites_code=kind == "bug")
+        prove(lab, base, candidate, before=before, after=after, targets=targets, rewrites_code=kind == "bug")
     )
 
 

@@ -1,8 +1,7 @@
 """The proof: red before, green after, test by test, and not by luck."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import partial
 
 from citriage.checks.hangs import run_watched
@@ -37,12 +36,14 @@ def prove(
     candidate: str,
     *,
     before: CheckRun | None = None,
+    after: CheckRun | None = None,
     targets: Sequence[Target] | None = None,
     rewrites_code: bool = False,
 ) -> Verdict:
     """With no targets everything must be green; else those turn green, and nothing green is lost.
 
     A patch that `rewrites_code`, unlike a formatter's or a pin, also answers for new errors in what stays red.
+    `after` is an earlier `run_all`, which counts if it was made on the candidate's very files.
     """
     before = before or run_all(lab, base)
     if not owed(before, targets):
@@ -50,7 +51,10 @@ def prove(
         suggestion = "There is nothing to fix: a patch is proven only by a check that is red without it."
         return Verdict.refuse("red before", f"{what} green without the patch", suggestion)
     red = Verdict.accept("red before", f"without the patch, these fail: {listed(owed(before, targets))}")
-    return red.then(_Trial(lab, before, candidate, targets, rewrites_code).run())
+    known = (
+        after.but(commit=candidate) if after and lab.repository.same_files(after.commit, candidate) else None
+    )
+    return red.then(_Trial(lab, before, candidate, targets, rewrites_code).run(known))
 
 
 def run_all(lab: Lab, commit: str) -> CheckRun:
@@ -82,21 +86,32 @@ class _Trial:
         self.debts = owed(before, targets)
         self.repeater = Repeater(lab, before)
         self.flaky: set[Subject] = set()
+        self._held = ExitStack()
+        self._ran: tuple[Tree, CheckRun] | None = None
 
-    def run(self) -> Verdict:
-        with self._side_runs() as (unpatched, patched), self.lab.tree(self.candidate) as tree:
-            after = run_watched(self.lab, tree, self.lab.recipe.checks)
+    def run(self, known: CheckRun | None) -> Verdict:
+        repeats = [self._repeat_unpatched, self._repeat_patched]
+        with self.lab.alongside(repeats) as (unpatched, patched), self._held:
+            self._held.callback(self.repeater.stop.set)
+            after = known or self._full_run()[1]
             shortfalls = self._shortfalls(after)
             if self._may_be_flakes(shortfalls):
                 self._note_flakes(unpatched())
                 self._try_suspects(shortfalls)
             if shortfalls and not self._unexcused(after):
-                after = past_flakes(tree, self.lab.recipe.checks, after, self.flaky)
+                after = past_flakes(self._full_run()[0], self.lab.recipe.checks, after, self.flaky)
             verdict = self._green_after(after)
             if verdict.verdict == "pass":
-                verdict = verdict.then(self._no_luck(tree, after, patched()))
+                verdict = verdict.then(self._no_luck(after, patched()))
         flaky = tuple(sorted(subject.test or subject.check for subject in self.flaky))
         return verdict.but(after=after, warnings=tuple(self._warnings(after)), flaky=flaky)
+
+    def _full_run(self) -> tuple[Tree, CheckRun]:
+        """Made once. The tree keeps what the checks left behind."""
+        if not self._ran:
+            tree = self._held.enter_context(self.lab.tree(self.candidate))
+            self._ran = tree, run_watched(self.lab, tree, self.lab.recipe.checks)
+        return self._ran
 
     def _shortfalls(self, after: CheckRun) -> list[Shortfall]:
         shortfalls = compare(self.before, after, self.targets)
@@ -107,19 +122,6 @@ class _Trial:
             self.before, after, read_edits(self.lab.repository, self.before.commit, self.candidate)
         )
         return shortfalls + [each for each in caused if each.subject not in named]
-
-    @contextmanager
-    def _side_runs(self) -> Iterator[list[Callable[[], Samples]]]:
-        """Repeats start beside the full run, where sandboxes keep their ports apart; else when asked for."""
-        jobs: list[Callable[[], Samples]] = [self._repeat_unpatched, self._repeat_patched]
-        with ThreadPoolExecutor() as pool:
-            try:
-                yield [pool.submit(job).result for job in jobs] if self.lab.sandbox.isolated else jobs
-            except KeyboardInterrupt:
-                self.lab.cancel()  # or the pool would wait for the side runs
-                raise
-            finally:
-                self.repeater.stop.set()
 
     def _repeat_unpatched(self) -> Samples:
         hung = {result.name for result in self.before.results if result.timed_out}
@@ -184,7 +186,7 @@ class _Trial:
             if owing & {check.name, SETUP} and (result := after.result(check.name)) and result.green:
                 yield check, result
 
-    def _no_luck(self, tree: Tree, after: CheckRun, patched: Samples) -> Verdict:
+    def _no_luck(self, after: CheckRun, patched: Samples) -> Verdict:
         if self.flaky.issuperset(self.debts):
             detail = f"{listed(self.debts)} both passed and failed without the patch, which proves no fix"
             return Verdict.refuse(NO_LUCK, detail, f"The failure is flaky: {detail}.")
@@ -192,8 +194,9 @@ class _Trial:
         samples = {subject: patched[subject] for subject in green - self.flaky}
         # Alone in a new tree, a test may lack what earlier tests or checks leave behind.
         needy = {subject: True for subject, outcomes in samples.items() if True not in outcomes[1:]}
-        for subject, outcomes in self.repeater.in_full(tree, needy, ON_PATCHED).items():
-            samples[subject] = [True, *outcomes]
+        if needy:
+            in_full = self.repeater.in_full(self._full_run()[0], needy, ON_PATCHED)
+            samples |= {subject: [True, *outcomes] for subject, outcomes in in_full.items()}
         if unsteady := sorted(str(subject) for subject, outcomes in samples.items() if not all(outcomes)):
             detail = f"{listed(unsteady)} passed once with the patch, then failed"
             return Verdict.refuse(NO_LUCK, detail, f"Make it pass every time: {detail}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from citriage.checks.model import CheckRun, Target
 from citriage.experiments import lineage
@@ -14,6 +15,7 @@ from citriage.gate.inspection import find_changed_tests
 from citriage.gate.judge import judge_change
 from citriage.gate.paths import is_lock, is_manifest, is_test
 from citriage.gate.policy import Policy
+from citriage.gate.proof import run_all
 from citriage.gate.side_effects import side_effects
 from citriage.gate.wording import listed
 from citriage.repairs.hunks import Hunk
@@ -39,7 +41,7 @@ class Narrowed(Frozen):
     test_looks_outdated: bool = False
     """The culprit changed behaviour on purpose, and updated other tests to match. A person must choose."""
     after: CheckRun | None = None
-    """All the checks with the proposal made, against which another fix can be compared."""
+    """All the checks with the proposal made, in a new tree: for the gate, and to compare another fix with."""
 
 
 def narrow_revert(
@@ -60,17 +62,21 @@ def narrow_revert(
         needed = narrower.mend(culprit)
         if needed is None:
             return _nothing_mends(lab.repository, culprit)
-        return _Revert(lab.repository, policy, prober, narrower, before, targets).settle(needed)
+        return _Revert(lab, policy, prober, narrower, before, targets).settle(needed)
 
 
 @dataclass(frozen=True)
 class _Revert:
-    repository: Repository
+    lab: Lab
     policy: Policy
     prober: Prober
     narrower: Narrower
     before: CheckRun
     targets: Sequence[Target]
+
+    @property
+    def repository(self) -> Repository:
+        return self.lab.repository
 
     def settle(self, needed: list[Hunk]) -> Narrowed:
         guards: list[Subject] = []
@@ -81,7 +87,7 @@ class _Revert:
             if verdict.verdict != "pass":
                 refusal = next(check.detail for check in verdict.checks if not check.passed)
                 return self._answer(needed, f"Reversing {self._what(needed)} would mend it, but {refusal}.")
-            after = self.prober.run_all(self._commit(needed))
+            after = run_all(self.lab, self._commit(needed))
             if not (broken := self._without_luck(self._broken_by(after), after)):
                 return self._propose(needed).but(after=after)
             guards += broken
@@ -106,7 +112,7 @@ class _Revert:
 
     def _without_luck(self, broken: Sequence[Subject], after: CheckRun) -> list[Subject]:
         """A test that passes on the same commit is not broken by the revert; the gate then weighs it."""
-        again = Place(lambda tests: self.prober.run_afresh(after.commit, as_targets(tests)))
+        again = Place(lambda tests: self.prober.run_afresh(repeat(after.commit), as_targets(tests)))
         failed = [each for each in broken if each.test and verdict_on(each, after) is False]
         again.sample(failed, FOR_A_BYSTANDER, until=lambda tally: tally.passes)
         return [each for each in broken if not again.tallies[each].passes]

@@ -139,12 +139,12 @@ class Toolbox:
                 (private / "toolchains" / toolchain.name).symlink_to(toolchain)
 
 
-def survey_in_background(recipe: Recipe) -> None:
+def survey_in_background(recipe: Recipe | None = None) -> None:
     """Asks the toolchains about themselves while the caller does something else. Their answers are cached."""
 
     def survey() -> None:
         with suppress(CitriageError, OSError):  # a lab raises it again
-            Toolbox(recipe).visible()
+            Toolbox(recipe or Recipe(origin="", setup=(), checks=())).visible()
 
     threading.Thread(target=survey, daemon=True).start()
 

@@ -24,6 +24,14 @@ def open_causes(checks: CheckRun, findings: Sequence[Finding]) -> list[Cause]:
     return [cause for cause in find_causes(checks) if not is_known(cause)]
 
 
+def worth_another_look(checks: CheckRun, findings: Sequence[Finding]) -> list[Cause]:
+    """The causes that were left unexplained before the fixes that these checks ran on."""
+    earlier = {
+        each.failure.fingerprint for each in findings if each.unexplained_on not in (None, checks.commit)
+    }
+    return [cause for cause in find_causes(checks) if cause.fingerprint in earlier]
+
+
 def distinct(failures: Sequence[Failure]) -> tuple[Failure, ...]:
     """Failures that looked unrelated are one where they ended with the same patch, or the same guilty lines."""
     kept: list[Failure] = []

@@ -40,7 +40,7 @@ def as_logged(inquiry: Inquiry) -> Failure:
 
 def as_excused(inquiry: Inquiry) -> Failure | None:
     intake, seen = inquiry.case.intake, inquiry.cause
-    if any(is_same_failure(cause, seen) for cause in intake.reported):
+    if inquiry.failed_in_ci:
         return None
     excuse = next((cause for cause in intake.excused if is_same_failure(cause, seen)), None)
     return as_logged(inquiry).but(excused=True, summary=excuse.reasoning) if excuse else None
@@ -57,6 +57,11 @@ def as_flake(inquiry: Inquiry, failure: Failure) -> Failure | None:
 def _variable(inquiry: Inquiry, failure: Failure) -> Failure | None:
     missing = inquiry.variable()
     return failure.but(category="env", culprit=missing.name, summary=missing.summary) if missing else None
+
+
+def _offline(inquiry: Inquiry, failure: Failure) -> Failure | None:
+    summary = sentences(failure.summary, "Checks get no network here, so this one says nothing of the code.")
+    return failure.but(summary=summary) if inquiry.lacks_the_network else None
 
 
 def _fixable_lint(inquiry: Inquiry, failure: Failure) -> Failure | None:
@@ -94,6 +99,7 @@ def as_dependency(inquiry: Inquiry, failure: Failure) -> Failure | None:
 EXPERIMENTS: tuple[Callable[[Inquiry, Failure], Failure | None], ...] = (
     as_flake,
     _variable,
+    _offline,
     _fixable_lint,
     _logged_dependency,
     _source_change,

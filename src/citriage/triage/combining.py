@@ -22,7 +22,11 @@ class Combined(Frozen):
 def combine(stage: Stage, findings: Sequence[Finding]) -> Combined:
     proven = [finding for finding in findings if finding.accepted and finding.failure.outcome == "fixed"]
     proven.sort(key=lambda finding: finding.attempt.proposal.kind == "format")  # the easiest to make again
-    others = [*stage.findings, *(finding for finding in findings if finding not in proven)]
+    retried = {finding.failure.fingerprint for finding in findings}
+    standing = [
+        each for each in stage.findings if not (each.unexplained_on and each.failure.fingerprint in retried)
+    ]
+    others = [*standing, *(finding for finding in findings if finding not in proven)]
     # Where they do not hold together, the first is still proven by itself.
     for chosen in (proven, proven[:1]):
         if chosen and (combined := _proved_together(stage, chosen, others)):

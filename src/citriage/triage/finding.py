@@ -43,6 +43,8 @@ class Finding(Frozen):
     targets: tuple[Target, ...] = ()
     accepted: Attempt | None = None
     """The patch that passed the gate, or that needs approval."""
+    unexplained_on: str | None = None
+    """The commit on which no experiment found its cause. Another fault may have spoilt those experiments."""
 
     @property
     def attempt(self) -> Attempt:

@@ -32,6 +32,8 @@ INFRA_ADVICE = {
 def next_steps(inquiry: Inquiry, failure: Failure) -> list[str]:
     if failure.excused:
         return []
+    if inquiry.lacks_the_network and not inquiry.failed_in_ci:
+        return ["In citriage.toml, fetch what it needs under `setup`, or leave it out of `[checks]`."]
     if failure.category == "infra":
         return infra_steps("\n".join([failure.summary, *(line.text for line in failure.evidence)]))
     if failure.category == "env" and (missing := inquiry.variable()):

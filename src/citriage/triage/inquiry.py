@@ -1,5 +1,6 @@
 """The experiments on one cause. Each is run when first asked for, and stored as a step."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -21,6 +22,8 @@ from citriage.triage.matching import is_same_failure, targets_named_by
 
 T = TypeVar("T")
 
+_NO_HOST = re.compile(r"resolv|unreach", re.IGNORECASE)
+
 
 class Inquiry:
     __slots__ = ("_second_look", "case", "cause", "key", "name", "stage")
@@ -40,6 +43,20 @@ class Inquiry:
         return self.cause.category == "dependency" or any(
             target.check == SETUP for target in self.cause.targets
         )
+
+    @property
+    def lacks_the_network(self) -> bool:
+        """A whole check wants a host, which no check reaches here on any commit."""
+        whole = (
+            self.case.lab.sandbox.isolated
+            and self.reproduced
+            and not any(each.tests or each.check == SETUP for each in self.cause.targets)
+        )
+        return whole and self.cause.category == "infra" and bool(_NO_HOST.search(self.cause.reasoning))
+
+    @property
+    def failed_in_ci(self) -> bool:
+        return any(is_same_failure(logged, self.cause) for logged in self.case.intake.reported)
 
     @property
     def _hangs(self) -> bool:
@@ -88,14 +105,13 @@ class Inquiry:
     def variable(self) -> MissingVariable | None:
         def find() -> MissingVariable | None:
             lab, intake = self.case.lab, self.case.intake
-            in_ci = any(is_same_failure(logged, self.cause) for logged in intake.reported)
             return find_missing_variable(
                 lab.repository,
                 self.stage.commit,
                 lab.recipe,
                 self.cause,
                 intake.known_variables,
-                failed_in_ci=in_ci,
+                failed_in_ci=self.failed_in_ci,
             )
 
         return self.step("variable", "looking for a missing variable", MissingVariable | None, find)
@@ -124,7 +140,8 @@ class Inquiry:
                 siblings=siblings,
             )
 
-        return self.step("history", "bisecting", HistoryStudy, lambda: self.stage.searches.run(study))
+        check = next((target.check for target in self.cause.targets), "")
+        return self.step("history", "bisecting", HistoryStudy, lambda: self.stage.searches.run(check, study))
 
     def dependencies(self) -> DependencyStudy | None:
         green = self.case.intake.last_green or (

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from threading import Lock
 
 from citriage.agents.skeptic import with_second_opinion
-from citriage.checks.model import Target
+from citriage.checks.model import CheckRun, Target
 from citriage.errors import StateError
 from citriage.frozen import digest
 from citriage.gate.comparison import Shortfall
@@ -49,10 +49,12 @@ class Trial:
     def note(self, sentence: str) -> None:
         self.failure = self.failure.but(summary=sentences(self.failure.summary, redact(sentence)))
 
-    def submit(self, proposal: Proposal, *, second_opinion: bool = True) -> bool:
-        """Puts a patch to the gate. False where it is refused, and another may be worth trying."""
+    def submit(
+        self, proposal: Proposal, after: CheckRun | None = None, *, second_opinion: bool = True
+    ) -> bool:
+        """Puts a patch to the gate, with any run of all the checks on it. False where another is worth trying."""
         inquiry = self.inquiry
-        verdict = self._known_refusal(proposal) or self._judged(proposal, second_opinion)
+        verdict = self._known_refusal(proposal) or self._judged(proposal, after, second_opinion)
         self.attempts.append(Attempt(base=inquiry.stage.commit, proposal=proposal, verdict=verdict))
         inquiry.case.log.note(self.name, fix=proposal.title, gate=verdict.verdict)
         if self.attempts[-1].refused and self._acts_by_chance(proposal, verdict):
@@ -71,7 +73,7 @@ class Trial:
                     and cure.verdict.after
                     and cure.verdict.after.state(self.targets) == "green"
                 ):
-                    self.submit(cure.proposal, second_opinion=False)
+                    self.submit(cure.proposal, cure.verdict.after, second_opinion=False)
             yield
             cures += [self.accepted] if self.accepted else []
 
@@ -85,7 +87,12 @@ class Trial:
             failure = failure.but(outcome=outcome, fix=accepted.as_fix(), next_steps=(step,))
         elif failure.outcome != "flaky":
             failure = failure.with_outcome("escalated", *handover.next_steps(self.inquiry, failure))
-        return Finding(failure=failure, targets=self.targets, accepted=accepted)
+        is_open = failure.outcome == "escalated" and not (failure.culprit or failure.excused)
+        is_repairable = self.inquiry.reproduced and failure.category not in ("env", "infra")
+        unexplained_on = self.inquiry.stage.commit if is_open and is_repairable else None
+        return Finding(
+            failure=failure, targets=self.targets, accepted=accepted, unexplained_on=unexplained_on
+        )
 
     def _acts_by_chance(self, proposal: Proposal, verdict: Verdict) -> bool:
         """The targets passed and then failed: at the gate, or first in the experiment that made the patch."""
@@ -126,7 +133,7 @@ class Trial:
                 return Verdict.refuse("new", "the same patch again", advice)
         return None
 
-    def _judged(self, proposal: Proposal, second_opinion: bool) -> Verdict:
+    def _judged(self, proposal: Proposal, after: CheckRun | None, second_opinion: bool) -> Verdict:
         inquiry, stage, case = self.inquiry, self.inquiry.stage, self.inquiry.case
 
         def put_to_gate() -> Verdict:
@@ -136,7 +143,14 @@ class Trial:
                 return Verdict.refuse("applies", str(error), f"No usable change was made: {error}.")
             lab, policy, before = case.lab, case.intake.policy, stage.checks
             verdict = judge(
-                lab, policy, stage.commit, candidate, proposal.kind, before=before, targets=self.targets
+                lab,
+                policy,
+                stage.commit,
+                candidate,
+                proposal.kind,
+                before=before,
+                after=after,
+                targets=self.targets,
             )
             if case.agents and proposal.method == "model" and second_opinion:
                 return with_second_opinion(case.agents, self._against_the_revert(verdict), proposal.patch)

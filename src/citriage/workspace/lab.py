@@ -3,10 +3,11 @@
 import itertools
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from citriage.home import home
 from citriage.recipe.model import Recipe
@@ -21,6 +22,8 @@ from citriage.workspace.sweeping import sweep
 from citriage.workspace.tree import Tree
 
 __all__ = ["Lab", "Tree"]
+
+T = TypeVar("T")
 
 DEFAULT_LIMITS = Limits()
 
@@ -56,6 +59,16 @@ class Lab:
         """A `recycled` tree takes over the tracked files of an earlier one, and so writes only what differs."""
         with self._site(recycled and self.sandbox.overlays) as site:
             yield Tree(site, self._set_up if setup else self._bare, self.repository.resolve(commit))
+
+    @contextmanager
+    def alongside(self, jobs: Sequence[Callable[[], T]]) -> Iterator[Sequence[Callable[[], T]]]:
+        """A call for each job's result. Jobs start now where sandboxes keep their ports apart, else when called."""
+        with ThreadPoolExecutor(max(1, len(jobs))) as pool:
+            try:
+                yield [pool.submit(job).result for job in jobs] if self.sandbox.isolated else jobs
+            except KeyboardInterrupt:
+                self.cancel()  # or the pool would wait for them
+                raise
 
     def cancel(self) -> None:
         """Returns once every command has ended; each of them, and any later one, raises `Cancelled`."""

@@ -63,6 +63,7 @@ class Repository:
         self._lease = Lease(home() / "mirrors" / self.key)
         self._known: set[str] = set()
         self._dates: dict[str, int] = {}
+        self._only_parents: dict[str, str] = {}
         self.mirror = self._lease.folder / "git"
         self.plumbing = Git(self.mirror, {"GIT_DIR": str(self.mirror)})
 
@@ -148,6 +149,13 @@ class Repository:
         is_fixed = COMMIT_ID.fullmatch(base) and COMMIT_ID.fullmatch(commit)
         return list((_changes if is_fixed else _changes.__wrapped__)(self.mirror, base, commit))
 
+    def same_files(self, one: str, other: str) -> bool:
+        """False too where this mirror lacks one of the commits."""
+        return (
+            self.plumbing.ask("diff-tree", "--quiet", "--ignore-submodules=none", one, other, "--")
+            is not None
+        )
+
     def diff(self, base: str, commit: str, paths: Sequence[str] = (), context: int = 3) -> str:
         """A patch that applies byte for byte. A file that is not UTF-8 goes as a binary patch."""
         call = ("diff-tree", "-r", "--binary", f"--unified={context}", base, commit, "--", *paths)
@@ -200,7 +208,12 @@ class Repository:
     def merge(self, base: str, ours: str, theirs: str, message: str) -> str:
         """Makes the change from `base` to `theirs` on top of `ours`."""
         # Before 2.40 git cannot be told the merge base, so both sides are grafted onto it.
-        sides = [self.commit_tree(f"{side}^{{tree}}", base, "Side") for side in (ours, theirs)]
+        sides = [
+            side
+            if self._only_parents.get(side) == base
+            else self.commit_tree(f"{side}^{{tree}}", base, "Side")
+            for side in (ours, theirs)
+        ]
         return self.commit_tree(self._merged_tree(*sides), ours, message)
 
     def join(self, ours: str, theirs: str) -> str:
@@ -238,6 +251,8 @@ class Repository:
         commit = git.line("commit-tree", tree, *parents, input=text.encode(errors="replace"))
         self._dates[commit] = date
         self._known.add(commit)
+        if not also:
+            self._only_parents[commit] = parent
         return commit
 
     def _date_of(self, commit: str) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from citriage.checks.causes import find_causes
 from citriage.checks.model import CheckRun, Target
+from citriage.checks.origins import with_origins
 from citriage.checks.running import run_targets
 from citriage.ecosystems.packages import Package
 from citriage.ecosystems.releases import order
@@ -36,6 +37,7 @@ class Outcome:
 
 def observe(tree: Tree, recipe: Recipe, targets: Sequence[Target], timeout: float | None = None) -> Outcome:
     run = run_targets(tree, recipe, targets, timeout=timeout)
+    run = run.but(results=tuple(with_origins(result, tree) for result in run.results))
     messages = [case.message for result in run.red for case in (result.tests or {}).values() if case.message]
     output = "\n".join([*messages, *(result.output for result in run.red)])
     errors = frozenset(cause.fingerprint for cause in find_causes(run))
