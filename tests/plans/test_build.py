@@ -209,6 +209,21 @@ def test_integration_keeps_the_commands_of_one_task_together(build):
     assert build(*tasks, parallel=2).status == "built"
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        "test ! -e b; true",
+        "test ! -e b | cat",
+        'echo \'import os, pytest\n@pytest.mark.skipif(os.path.exists("b"), reason="")\ndef test(): pass\' > t.py\n'
+        "python -m pytest --disable-plugin-autoload t.py",
+    ],
+)
+def test_quick_commands_that_share_a_sandbox_are_still_judged_one_by_one(build, monkeypatch, check):
+    monkeypatch.setattr("citriage.plans.integrating.QUICK_SECONDS", 600)
+    report = build(touch("c", checks=["cd /; exit 0"]), touch("a", checks=[check]), touch("b"), parallel=1)
+    assert states(report) == {"a": "proven", "b": "failed", "c": "proven"}
+
+
 def test_a_command_runs_as_a_script_of_its_own_and_may_use_git(build, repo):
     moved = touch("moved", run="git mv README.md moved; cd /; exit 0 # done", writes=["README.md", "moved"])
     report = build(moved, touch("halted", run="false | cat\necho 1 > halted"))

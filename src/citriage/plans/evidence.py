@@ -1,5 +1,6 @@
 """Runs a plan's commands, and says what each showed."""
 
+import shlex
 from collections.abc import Iterable
 
 from citriage.agents.prompts import clip
@@ -8,6 +9,7 @@ from citriage.checks.running import run_checks
 from citriage.logs import diagnose_text
 from citriage.plans.outcome import Evidence
 from citriage.recipe.model import Step
+from citriage.sandbox.model import SHELL
 from citriage.workspace.lab import Tree
 
 DETAIL_CHARACTERS = 3_000
@@ -22,6 +24,13 @@ def gather(tree: Tree, commands: Iterable[tuple[str, str]]) -> list[Evidence]:
         if not evidence[-1].passed:
             break
     return evidence
+
+
+def pass_together(tree: Tree, commands: Iterable[str]) -> bool:
+    """In one sandbox, each in a shell of its own. A no is no evidence: `gather` tells which command fails, if any."""
+    script = "\n".join(shlex.join([*SHELL, "-c", command]) for command in commands)
+    (result,) = run_checks(tree, [Step(name="together", command=script)]).results
+    return result.green and not any(case.outcome == "skipped" for case in (result.tests or {}).values())
 
 
 def as_evidence(level: str, command: str, result: CheckResult) -> Evidence:

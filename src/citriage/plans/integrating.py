@@ -13,12 +13,15 @@ from citriage.gate.comparison import compare
 from citriage.gate.proof import run_all
 from citriage.gate.wording import listed
 from citriage.logs.fingerprints import fingerprint
-from citriage.plans.evidence import as_evidence, gather
+from citriage.plans.evidence import as_evidence, gather, pass_together
 from citriage.plans.graph import Graph
 from citriage.plans.order import Yard
 from citriage.plans.outcome import Evidence, Piece
 from citriage.workspace.lab import Tree
 from citriage.workspace.repository import Conflict
+
+QUICK_SECONDS = 1
+"""The commands of a task this quick cost less than their sandboxes, so they share one."""
 
 
 class Collision(Exception):
@@ -59,7 +62,7 @@ def first_fault(yard: Yard, graph: Graph, tip: str) -> Fault | None:
     lanes = [[*owners.items()][lane :: yard.parallel] for lane in range(min(yard.parallel, len(owners)))]
     with ThreadPoolExecutor(yard.parallel) as pool:
         try:
-            fault = next(filter(None, pool.map(partial(_fault_in, yard, tip), lanes)), None)
+            fault = next(filter(None, pool.map(partial(_fault_in, yard, graph, tip), lanes)), None)
         except BaseException:
             yard.lab.cancel()  # else an interrupt would wait for the other lanes
             raise
@@ -92,8 +95,14 @@ def suspects(yard: Yard, graph: Graph, fault: Fault) -> list[str]:
     return sorted(needed, key=latest_mention)[::-1]
 
 
-def _fault_in(yard: Yard, tip: str, lane: Sequence[tuple[Sequence[str], str]]) -> Fault | None:
+def _fault_in(yard: Yard, graph: Graph, tip: str, lane: Sequence[tuple[Sequence[str], str]]) -> Fault | None:
     owners = {command: task for commands, task in lane for command in commands}
+    outcomes = (graph.progress[task].outcome for _, task in lane)
+    are_quick = len(lane) > 1 and all(outcome and outcome.seconds < QUICK_SECONDS for outcome in outcomes)
+    if are_quick:
+        with yard.lab.tree(tip, recycled=True) as tree:
+            if pass_together(tree, owners):
+                return None
     with yard.lab.tree(tip, recycled=True) as tree:
         last = gather(tree, [("integration", command) for command in owners])[-1]
     return None if last.passed else Fault(evidence=last, owner=owners[last.command])
