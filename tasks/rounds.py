@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from prefect import task
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags, FlowRunFilter
 from prefect.exceptions import ObjectNotFound
 
 from citriage.blocks import slack
@@ -84,7 +84,12 @@ def forget_the_past() -> None:
     """Of Prefect's runs, only our deployments' and their subflows: the server may hold other people's too."""
     forget_old_records(sample=sys.maxsize)
     oldest = datetime.now(UTC) - timedelta(days=DAYS_OF_RUNS_KEPT)
-    _forget_runs({"tags": {"all_": ["citriage"]}, "end_time": {"before_": oldest}})
+    with get_client(sync_client=True) as client:
+        tagged = client.read_deployments(
+            deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=["citriage"]))
+        )
+    if ours := [each.id for each in tagged if (each.entrypoint or "").startswith("citriage.flows.")]:
+        _forget_runs({"deployment_id": {"any_": ours}, "end_time": {"before_": oldest}})
 
 
 def _forget_runs(criteria: dict[str, object]) -> None:

@@ -148,11 +148,19 @@ def test_the_sweep_forgets_our_old_flow_runs_and_no_one_elses(prefect, monkeypat
     from citriage.tasks import rounds
 
     with get_client(sync_client=True) as client:
+        anything = flow(name="any")(lambda: None)
 
-        def run(name, state=Completed, **options):
-            made = client.create_flow_run(flow(name="any")(lambda: None), name, state=Running(), **options)
+        def ended(made, state=Completed):
             client.set_flow_run_state(made.id, state(), force=True)
             return made.id
+
+        def run(name, entrypoint, state=Completed):
+            deployment = client.create_deployment(
+                client.create_flow(anything), name, entrypoint=entrypoint, tags=["citriage"]
+            )
+            return ended(
+                client.create_flow_run_from_deployment(deployment, name=name, state=Running()), state
+            )
 
         def left_by_a_sweep():
             rounds.forget_the_past.fn()
@@ -160,9 +168,16 @@ def test_the_sweep_forgets_our_old_flow_runs_and_no_one_elses(prefect, monkeypat
                 each.name for each in client.read_flow_runs(flow_run_filter=FlowRunFilter(id={"any_": ids}))
             }
 
-        ids = [run("ours", tags=["citriage"]), run("going", Running, tags=["citriage"]), run("theirs")]
+        ours = "citriage.flows.poll.poll"
+        ids = [run("ours", ours), run("going", ours, Running), run("theirs", "reports.py:weekly")]
         carrier = client.create_task_run(task(name="any")(lambda: None), ids[0], "0")
-        ids.append(run("its subflow", parent_task_run_id=carrier.id))
+        ids.append(
+            ended(
+                client.create_flow_run(
+                    anything, "its subflow", state=Running(), parent_task_run_id=carrier.id
+                )
+            )
+        )
         assert len(left_by_a_sweep()) == 4
         monkeypatch.setattr(rounds, "DAYS_OF_RUNS_KEPT", 0)
         assert left_by_a_sweep() == {"going", "theirs"}
