@@ -19,13 +19,16 @@ class AnthropicCredentials(Block):
     base_url: str | None = Field(None, description="Leave empty for Anthropic's own API.")
 
 
-def open_model() -> Model | None:
-    """From the environment, or else from the saved block. None where there is no key."""
+def find_credentials() -> AnthropicCredentials | None:
+    """From the environment, or else from the saved block."""
     if key := os.environ.get("ANTHROPIC_API_KEY"):
-        credentials: AnthropicCredentials | None = AnthropicCredentials(api_key=SecretStr(key), base_url=None)
-    else:
-        credentials = saved_block(AnthropicCredentials)
-    if credentials is None:
+        return AnthropicCredentials(api_key=SecretStr(key), base_url=None)
+    return saved_block(AnthropicCredentials)
+
+
+def open_model() -> Model | None:
+    """None where there is no key."""
+    if (credentials := find_credentials()) is None:
         return None
     from citriage.agents.claude import Claude  # the SDK takes a second to load
 

@@ -61,6 +61,7 @@ def test_a_range_starts_where_its_ends_parted(repo):
         (["nowhere..HEAD"], "no commit called 'nowhere'"),
         (["a.txt", "missing.txt"], "no file of shop"),
         (["--output=x"], "no commit called"),
+        (["cart.pi"], "no commit called 'cart.pi', and there is no such file"),
     ],
 )
 def test_a_wrong_name_is_refused(repo, names, message):

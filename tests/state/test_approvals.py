@@ -21,7 +21,7 @@ def test_a_yes_holds_for_that_exact_change_only(approvals, other):
 def test_expiry_is_a_no_that_no_late_answer_changes(approvals):
     lapsed = approvals.ask(request(seconds=-1))
     assert lapsed.outcome.answer == "expired"
-    with pytest.raises(InputError, match="closed: expired"):
+    with pytest.raises(InputError, match="`expired` has stood"):
         approvals.decide(lapsed.request.id, "approve", "operator")
 
 
@@ -36,7 +36,7 @@ def test_the_first_answer_stands(approvals):
     asked = approvals.ask(request()).request.id
     approvals.decide(asked, "reject", "first")
     assert approvals.decide(asked, "reject", "second").decision.approver == "first"
-    with pytest.raises(InputError, match="closed: reject"):
+    with pytest.raises(InputError, match="`reject` has stood"):
         approvals.decide(asked, "approve", "second")
 
 

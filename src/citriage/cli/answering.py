@@ -45,5 +45,5 @@ def _require_key() -> None:
     connect()
     from citriage.blocks import anthropic
 
-    if anthropic.open_model() is None:
+    if anthropic.find_credentials() is None:
         raise InputError("an amendment needs ANTHROPIC_API_KEY; the request still waits")

@@ -19,6 +19,7 @@ from citriage.errors import CitriageError
 from citriage.home import home
 from citriage.operator import has_operator_file, load_operator, operator_file
 from citriage.sandbox import choose_sandbox
+from citriage.state.room import require_room
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
 MARKS = {"ok": ("✓", "green"), "optional": ("-", "yellow"), "broken": ("✗", "red")}
@@ -84,6 +85,7 @@ def _sandbox() -> str:
 def _state() -> str:
     if not os.access(home(), os.W_OK):
         raise CitriageError(f"{home()} is not writable: set CITRIAGE_HOME to a folder that is")
+    require_room()
     return f"{home()}, {shutil.disk_usage(home()).free / 2**30:.0f} GiB free"
 
 

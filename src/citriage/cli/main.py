@@ -8,10 +8,11 @@ import importlib
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
-from citriage.errors import CitriageError, InputError, ServerAway, StateError
-from citriage.state.room import require_room
+from citriage.errors import CitriageError, InputError, ServerAway
+from citriage.state.room import DiskFull, require_room
 
 # Each is a module in this folder with `configure(parser)` and `main(options) -> int`.
 COMMANDS = {
@@ -59,8 +60,9 @@ def _explained(fault: BaseException | None) -> CitriageError | None:
     if isinstance(fault, InputError):
         return fault
     try:
-        require_room()  # git and the sandbox each have words of their own for a full disk
-    except CitriageError as cause:
+        with suppress(InputError):  # a home that cannot be made is not what went wrong
+            require_room()  # git and the sandbox each have words of their own for a full disk
+    except DiskFull as cause:
         return cause
     if isinstance(fault, CitriageError):
         return fault
@@ -68,7 +70,7 @@ def _explained(fault: BaseException | None) -> CitriageError | None:
 
     while fault:
         if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
-            return StateError(f"a disk is full ({fault}): make room, and no work is lost")
+            return DiskFull("a disk", fault)
         if isinstance(fault, HTTPError):
             return ServerAway(fault)
         fault = fault.__cause__

@@ -69,6 +69,11 @@ def local_span(repository: Repository, names: Sequence[str], folder: Path) -> Sp
     if len(names) == 1 and (patch := _read_patch(names[0], paths[0])) is not None:
         return _patch_span(repository, patch, names[0])
     if len(names) == 1 and not os.path.lexists(paths[0]):
+        if not _RANGE.fullmatch(names[0]):
+            try:
+                repository.resolve(names[0])
+            except InputError as error:
+                raise InputError(f"{error}, and there is no such file") from None
         return span_of(repository, names[0])
     return _files_span(repository, paths)
 

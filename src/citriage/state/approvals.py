@@ -108,9 +108,8 @@ class Approvals:
             approval = self.get(request_id)
             if outcome := approval.outcome:
                 if outcome.answer != answer:
-                    raise InputError(
-                        f"approval {request_id} is closed: {outcome.answer}, {outcome.at:%F %R} UTC"
-                    )
+                    standing = f"`{outcome.answer}` has stood since {outcome.at:%F %R} UTC"
+                    raise InputError(f"approval {request_id} takes no other answer: {standing}")
                 return approval
             decision = Decision(answer=answer, note=note, approver=approver, at=datetime.now(UTC))
             return self._revise(approval, decision=decision)
