@@ -21,6 +21,7 @@ LARGE = 30_000  # bytes
 STRETCHED_SHARE = 25  # one input in so many
 SLOW_SECONDS, HANG_SECONDS = 3, 5
 NOTICEABLE_SECONDS = 0.25
+TICK_SECONDS = 0.004  # a shorter time can read as none
 WORST_GROWTH = 10  # for four times the input: 4 is linear, and 16 quadratic
 
 
@@ -48,7 +49,9 @@ class Trial:
     def _grow(self, of_size: Callable[[int], bytes]) -> None:
         seconds = self._seconds(large := of_size(LARGE))
         if NOTICEABLE_SECONDS < seconds < HANG_SECONDS:
-            growth = min(seconds, self._seconds(large)) / self._seconds(of_size(LARGE // 4))
+            growth = min(seconds, self._seconds(large)) / max(
+                self._seconds(of_size(LARGE // 4)), TICK_SECONDS
+            )
             if growth > WORST_GROWTH:
                 self.faults[f"{seconds:.1f} s, and {growth:.0f} times that of a quarter"] = large
 

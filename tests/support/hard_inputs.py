@@ -14,7 +14,10 @@ HARD = {
         ("import sys\n", "def f§():\n  sys.exit(0)\n", ""),
         ("", "from a§ import *\nb§\n", ""),
     ],
-    "source rules, js": [("function f() { if ", "(n", "")],
+    "source rules, js": [
+        ("function f() { if ", "(n", ""),
+        ("function", "\x1b[31m", "f(a) {\n  return a;\n}"),
+    ],
     "source rules, rs": [("", "#[test]\n", "fn f() {}")],
     "manifests and locks": [
         ("", 'node_modules/a": {"version": "1", "resolved": "', ""),

@@ -12,7 +12,7 @@ from citriage.gate.source.tree import Language, Node
 
 PER_LINE = 2
 LONGEST = 1_000
-"""In bytes, of an expression that is worth breaking."""
+"""In bytes, of a line that is worth breaking."""
 
 _PAIRS = (("+", "-"), ("*", "/"), ("<", ">="), (">", "<="), ("==", "!="), ("===", "!=="), ("&&", "||"),
           ("and", "or"), ("in", "not in"), ("is", "is not"), ("+=", "-="))  # fmt: skip
@@ -36,7 +36,9 @@ def mutants_of(edit: Edit) -> Iterator[Mutant]:
     if not (language := language_of(edit.path)):
         return
     lines = edit.new.splitlines()
-    nodes: dict[int, list[Node]] = {number: [] for number in _fixed_lines(edit)}
+    nodes: dict[int, list[Node]] = {
+        number: [] for number in _fixed_lines(edit) if len(lines[number - 1]) <= LONGEST
+    }
     for node in parse(edit.path, edit.new).root.walk(skipping=("import", "type", "annotation")):
         if node.line in nodes and len(node.span) <= LONGEST and b"\n" not in bytes(node.span):
             nodes[node.line].append(node)

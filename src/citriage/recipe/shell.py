@@ -10,8 +10,10 @@ from functools import lru_cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from citriage.parsing import TooManyErrors, parse_tree
+
 BASH = Language(tree_sitter_bash.language())
-LONGEST_PARSED = 30_000  # the grammar's recovery from errors takes time with the square of the length
+LONGEST_PARSED = 30_000
 Words = tuple[str, ...]
 
 
@@ -36,14 +38,17 @@ class Statement:
 @lru_cache(maxsize=4096)
 def statements(script: str) -> tuple[Statement, ...]:
     """The top-level statements, with `a && b` as two: under `bash -e` they mean the same."""
-    root = parse(script[:LONGEST_PARSED])
+    try:
+        root = parse(script[:LONGEST_PARSED])
+    except TooManyErrors:
+        return (Statement(script.strip(), (), "unparsed"),)
     if root.has_error or len(script) > LONGEST_PARSED:
         return (Statement(script.strip(), commands_in(root), "unparsed"),)
     return tuple(part for node in root.named_children if node.type != "comment" for part in parts_of(node))
 
 
 def parse(script: str) -> Node:
-    return Parser(BASH).parse(script.encode(errors="replace")).root_node
+    return parse_tree(Parser(BASH), script.encode(errors="replace"))
 
 
 def parts_of(node: Node) -> list[Statement]:

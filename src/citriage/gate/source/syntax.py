@@ -11,6 +11,7 @@ import tree_sitter
 
 from citriage.gate.source.literals import read_leaf, read_string
 from citriage.gate.source.tree import Language, Node
+from citriage.parsing import TooManyErrors, parse_tree
 
 MAX_BYTES = 2 * 2**20
 MAX_DEPTH = 200
@@ -105,13 +106,20 @@ def parse(path: str, content: bytes) -> Source:
     if language == "java":  # javac reads `\u0065xit` as `exit`
         content = _JAVA_ESCAPE.sub(lambda escape: bytes.fromhex(escape[1].decode()), content)
     parser = tree_sitter.Parser(_grammar(grammar))
-    tree = parser.parse(content).root_node
+    tree = _tree_of(parser, content)
     reader = _Reader(language, parser, memoryview(content))
     root = reader.read(tree, None, 0)
     for node in root.walk():
         for part in node.parts:
             part.parent = node
     return Source(path, language, root, reader.comments, tree.has_error)
+
+
+def _tree_of(parser: tree_sitter.Parser, content: bytes) -> tree_sitter.Node:
+    try:
+        return parse_tree(parser, content)
+    except TooManyErrors:
+        raise Unreadable("has too many syntax errors") from None
 
 
 @cache
@@ -171,7 +179,7 @@ class _Reader:
         """The grammar leaves what a Rust macro is given as bare tokens. Most often it is expressions."""
         content = b"fn f(){(" + bytes(tokens.span[1:-1]) + b",)}"
         reader = _Reader(self.language, self.parser, memoryview(content), tokens.line, self.comments)
-        root = reader.read(self.parser.parse(content).root_node, None, depth + 1)
+        root = reader.read(_tree_of(self.parser, content), None, depth + 1)
         arguments = next(root.walk("collection"), root)
         return arguments.parts if len(arguments.span) >= len(tokens.span) else root.parts
 
