@@ -20,6 +20,8 @@ def wheels(tmp_path, settings, call="tox"):
         ("commands = pytest", []),
         ("install_command = pip install {opts} {packages}", []),
         ("commands = pip install -U six", ["six"]),
+        ("Commands: pip install six\n  # pip install seven", ["six"]),
+        ("commands = pip install six\nnot a setting", []),
         ("commands_pre =\n  python -Im pip install -r {toxinidir}/more.txt  # why", ["-r ./more.txt"]),
         (
             "commands =\n  new: - {envpython} -m pip install --pre 'a>=2' \\\n    b\n  pytest",
@@ -33,9 +35,14 @@ def wheels(tmp_path, settings, call="tox"):
         ("commands = pip install a;b", ["'a;b'"]),
     ],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_each_install_is_fetched(tmp_path, commands, wanted, newline):
-    assert wheels(tmp_path, f"[testenv]\n{commands}\n".replace("\n", newline).encode()) == wanted
+def test_each_install_is_fetched(tmp_path, commands, wanted):
+    assert wheels(tmp_path, f"[testenv]\n{commands}\n") == wanted
+
+
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_however_the_file_was_saved(tmp_path, newline):
+    lines = ["[testenv]", "", "commands = pip install \\", "  six"]
+    assert wheels(tmp_path, newline.join(lines).encode("utf-8-sig")) == ["six"]
 
 
 @pytest.mark.parametrize(

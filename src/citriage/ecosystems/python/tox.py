@@ -1,5 +1,6 @@
 """What tox's `commands` install, which `tox --notest` leaves out."""
 
+import configparser
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -7,11 +8,9 @@ from itertools import pairwise
 
 from citriage.ecosystems.habits import Project, option
 
-SECTION = re.compile(r"^\[(.*)\][ \t]*$", re.MULTILINE)
-# After the key, a condition such as `py311:`, and the `-` that ignores a failure.
+# After a condition such as `py311:`, and the `-` that ignores a failure.
 INSTALL = re.compile(
-    r"^(?:commands\w* *=|[ \t])[ \t]*+(?:[\w!,{}-]++: +)?(?:- ?)?"
-    r"(?:\S{0,200}python\S{0,20} (?:-\w+ )*-\w*m )?pip3? install (.*)",
+    r"^(?:[\w!,{}-]++: +)?(?:- ?)?(?:\S{0,200}python\S{0,20} (?:-\w+ )*-\w*m )?pip3? install (.*)",
     re.MULTILINE,
 )
 KEPT_OPTION = re.compile(r"--pre|--no-deps|-[rc].*|--(requirement|constraint)(=.*)?")
@@ -22,20 +21,26 @@ TAKES_A_VALUE = re.compile(
 
 def installed_by_commands(words: Sequence[str], project: Project) -> Iterator[list[str]]:
     """For each `pip install` of the environments that this call may run, the words that say what it wants."""
-    text = project.text("tox.ini") or project.text("setup.cfg")
-    _, *parts = SECTION.split(re.sub(r"\\\n[ \t]*", "", text))
+    settings = configparser.ConfigParser(interpolation=None)
+    try:
+        settings.read_file((project.text("tox.ini") or project.text("setup.cfg")).splitlines())
+    except configparser.Error:  # tox will say what is wrong with it
+        return
     chosen = option(words, "-e") or ""
-    for section, body in zip(parts[::2], parts[1::2], strict=True):
+    for section in settings.sections():
         name = section.partition(":")[2]
         if not (chosen and name) or "{" in name or "$" in chosen or name in chosen.split(","):
-            yield from filter(None, map(_wanted, INSTALL.findall(body)))
+            commands = "\n".join(
+                text for key, text in settings[section].items() if key.startswith("commands")
+            )
+            yield from filter(None, map(_wanted, INSTALL.findall(commands.replace("\\\n", ""))))
 
 
 def _wanted(arguments: str) -> list[str]:
     plain = re.sub(r"\{(toxinidir|tox_root)\}", ".", arguments.partition(" #")[0]).replace("{/}", "/")
     try:
         words = shlex.split(plain)
-    except ValueError:  # tox will say what is wrong with it
+    except ValueError:
         return []
     return [
         word
