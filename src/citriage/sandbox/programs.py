@@ -61,7 +61,7 @@ def which(program: str, folders: Iterable[Path]) -> Path | None:
 def ask(program: Path, *arguments: str) -> str:
     """What one of the operator's own programs prints, away from any repository. Empty if it fails."""
     # A copy: a program fails to start if another thread sets a variable while it inherits them.
-    call, environment = [program, *arguments], os.environ.copy()
+    call, environment = [str(program), *arguments], os.environ.copy()
     try:
         done = subprocess.run(call, cwd="/", env=environment, capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):
